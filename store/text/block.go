@@ -1,7 +1,6 @@
 package text
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/gramdb/gramdb/trie"
@@ -49,81 +48,3 @@ type LineError struct {
 
 func (e *LineError) Error() string { return fmt.Sprintf("%s, line %d: %v", e.Name, e.Line, e.Err) }
 func (e *LineError) Unwrap() error { return e.Err }
-
-// A job makes a Block from a chunk. Jobs are recycled with their buffers.
-type job struct {
-	Block
-	chunk
-	*layout
-	scanner scanner
-	skipped int
-	err     error
-	done    chan struct{}
-	good    []byte // the chunk without its bad lines
-}
-
-// run tokenises the chunk. Text is nearly always good, so it is checked line by
-// line only after a first pass has met something bad.
-func (j *job) run() {
-	if j.err = j.tokenize(false); j.scanner.bad {
-		j.err = j.tokenize(true)
-	}
-	j.Words, j.Tokens, j.Idle = j.scanner.words, j.scanner.tokens, j.idle
-}
-
-func (j *job) tokenize(careful bool) error {
-	s := &j.scanner
-	s.reset(j.rules, j.source.LiteralMarkers, len(j.data))
-	s.open = j.continued
-	j.Records, j.skipped = j.Records[:0], 0
-	if !j.records && !careful {
-		s.text(j.data)
-	} else {
-		j.good = j.good[:0]
-		for data, line := j.data, j.line; len(data) > 0; line++ {
-			text, size := firstLine(data)
-			raw := data[:size]
-			data = data[size:]
-			if careful {
-				if err := j.check(text); err != nil {
-					if err = j.reject(line, err); err != nil {
-						return err
-					}
-					continue
-				}
-			}
-			if !j.records {
-				j.good = append(j.good, raw...)
-				continue
-			}
-			continues := j.continues && len(data) == 0
-			if s.text(text); !continues {
-				s.end()
-			}
-			j.Records = append(j.Records, Record{End: len(s.tokens), Continues: continues, Line: line, Weight: 1, Raw: raw, Text: text})
-		}
-		s.text(j.good)
-	}
-	if !j.continues {
-		s.end()
-	}
-	return nil
-}
-
-// reject counts a bad line if those are skipped, and otherwise returns its error.
-func (j *job) reject(line int, cause error) error {
-	if j.source.SkipBadLines {
-		j.skipped++
-		return nil
-	}
-	remedy := "correct it"
-	switch {
-	case errors.Is(cause, errUTF8):
-		remedy = "name the file's encoding with --encoding (such as windows-1252)"
-	case errors.Is(cause, errNUL):
-		remedy = "if the file is UTF-16 text, pass --encoding utf-16le"
-	case errors.Is(cause, errLongToken):
-		remedy = "put spaces between its words"
-	}
-	return j.errorAt(line, fmt.Errorf("%w: %s, or leave such lines out with --skip-bad-lines", cause, remedy))
-}

@@ -11,9 +11,10 @@ import (
 // A chunk is a part of a source that can be tokenised without the others.
 type chunk struct {
 	data      []byte
-	line      int  // the number of its first line
-	continued bool // it begins inside a sentence, just after a token
-	continues bool // the next chunk does
+	header    []byte // of a table, in its first chunk
+	line      int    // the number of its first line
+	continued bool   // it begins inside a sentence, just after a token
+	continues bool   // the next chunk does
 	idle      bool
 }
 
@@ -29,6 +30,7 @@ type cutter struct {
 	size int // of a full chunk
 
 	rest      []byte // read, but not yet in a chunk
+	header    []byte // of a table, until it is in a chunk
 	line      int
 	continued bool
 	answered  bool // the consumer has been told that the input is idle
@@ -56,19 +58,27 @@ func (c *cutter) next(ch *chunk) error {
 		if !c.done && (c.sawLF || !idle) {
 			ready = bytes.TrimSuffix(buf, []byte("\r"))
 		}
-		n, inside, err := c.boundary(ready, idle)
-		if err != nil {
-			return err
+		if c.isTable() && c.columns == nil {
+			size, err := c.readHeader(ready, c.done)
+			if err != nil {
+				return err
+			}
+			if size > 0 {
+				c.header, c.line = bytes.Clone(buf[:size]), c.line+countLines(buf[:size])
+				c.afterCR = size == len(buf) && buf[size-1] == '\r'
+			}
+			buf, ready = buf[size:], ready[size:]
 		}
+		n, inside := c.boundary(ready, idle)
 		if n > 0 || c.done || idle && !c.answered {
-			*ch = chunk{data: buf[:n], line: c.line, continued: c.continued, idle: idle}
+			*ch = chunk{data: buf[:n], header: c.header, line: c.line, continued: c.continued, idle: idle}
 			if n > 0 {
 				c.continued, c.afterCR = inside, n == len(buf) && buf[n-1] == '\r'
 			}
 			ch.continues = c.continued
 			c.rest = append(c.rest[:0], buf[n:]...)
 			c.line += countLines(ch.data)
-			c.answered = idle
+			c.answered, c.header = idle, nil
 			return nil
 		}
 		if len(buf) >= maxRecord {
@@ -82,12 +92,13 @@ func (c *cutter) next(ch *chunk) error {
 
 // boundary returns the length of the chunk at the start of data, or 0 if more
 // must be read, and whether it ends inside a sentence.
-func (c *cutter) boundary(data []byte, idle bool) (n int, inside bool, err error) {
-	joins := c.rules.Prose && !c.records
+func (c *cutter) boundary(data []byte, idle bool) (n int, inside bool) {
 	switch {
 	case c.done:
-		return len(data), false, nil
-	case joins:
+		return len(data), false
+	case c.isTable():
+		n = c.wholeRows(data)
+	case c.format == formatCoNLLU, c.format == formatText && c.rules.Prose && !c.records:
 		n = wholeParagraphs(data)
 		if _, first := firstLine(data); c.continued && n == first {
 			n = 0 // the end of a line that was cut is not a blank line
@@ -95,22 +106,22 @@ func (c *cutter) boundary(data []byte, idle bool) (n int, inside bool, err error
 	default:
 		n = wholeLines(data)
 	}
-	if n > 0 || idle {
-		return n, false, nil
+	if n > 0 || idle || c.format != formatText {
+		return n, false
 	}
 	if !c.source.SkipBadLines {
 		n = c.rules.lastSafeCut(data)
-		return n, n > 0, nil
+		return n, n > 0
 	}
 	// Only a line that is known to be good may be handed over in parts.
 	for end := wholeLines(data); end > 0; {
 		line, start := lastLine(data[:end])
 		if n = c.rules.lastSafeCut(data[start : start+len(line)+1]); n > 0 && c.check(line) == nil {
-			return start + n, true, nil
+			return start + n, true
 		}
 		end = start
 	}
-	return 0, false, nil
+	return 0, false
 }
 
 // lastSafeCut returns the last offset in data, or 0, that follows a token inside
@@ -136,9 +147,12 @@ func (r Rules) lastSafeCut(data []byte) int {
 			if r.standsAlone(prev) && r.standsAlone(next) && !bytes.Contains(data[max(0, end-4):end], []byte("<")) {
 				return end
 			}
-		case !spaced && len(data)-end > 8*maxToken:
+		case !spaced && !r.Prose && len(data)-end > 8*maxToken:
 			// The token is too long however it is normalised: let that be reported.
-			return len(data)
+			for end = len(data) - 1; end > len(data)-utf8.UTFMax && !utf8.RuneStart(data[end]); {
+				end--
+			}
+			return end
 		}
 		next, end = prev, end-size
 	}

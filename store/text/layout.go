@@ -1,20 +1,82 @@
 package text
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	formatText     = "text"
+	formatJSONL    = "jsonl"
+	formatCSV      = "csv"
+	formatTSV      = "tsv"
+	formatCoNLLU   = "conllu"
+	formatWeighted = "weighted"
+)
 
 // A layout is all that is needed to make sense of a source's chunks.
 type layout struct {
 	source  Source
 	rules   Rules
-	records bool
+	records bool // blocks carry Records
+	format  string
+	field   string
+	parse   parser
+
+	// A table's columns are set from its header, before any row is cut.
+	column    int // of the text, in a table or in CoNLL-U
+	columns   []string
+	delimiter byte
 }
 
+// A parser reads the record with which data begins. It returns the record's
+// size, also if it is bad, and sets its Text; errNoRecord passes over a row
+// that is no record. It appends the other fields to j.fields.
+type parser func(j *job, data []byte, record *Record) (size int, err error)
+
 func newLayout(source Source, rules Rules, records bool) (*layout, error) {
-	if source.Format != "" && source.Format != "text" {
-		return nil, fmt.Errorf("unknown format %q: use text", source.Format)
+	l := &layout{source: source, rules: rules, records: records, field: cmp.Or(source.Field, "text")}
+	switch l.format = cmp.Or(strings.ToLower(source.Format), formatOf(source.Name)); l.format {
+	case formatText:
+		l.parse = parseLine
+	case formatJSONL:
+		l.parse = parseJSON
+	case formatCSV, formatTSV:
+		l.parse = parseRow
+	case formatWeighted:
+		l.parse, l.records = parseWeighted, true
+	case formatCoNLLU:
+		l.parse, l.rules.Prose = parseCoNLLU, false // its sentences are already split
+		if l.column = conlluColumn(source.Field); l.column < 0 {
+			return nil, fmt.Errorf("CoNLL-U has no field %q: use form, lemma, upos or xpos", source.Field)
+		}
+	default:
+		return nil, fmt.Errorf("unknown format %q: use text, jsonl, csv, tsv, conllu or weighted", source.Format)
 	}
-	return &layout{source: source, rules: rules, records: records}, nil
+	if source.Field != "" && (l.format == formatText || l.format == formatWeighted) {
+		return nil, fmt.Errorf("%s is read as %s, which has no field %q: pass --format jsonl, csv, tsv or conllu, or drop --field", source.Name, l.format, source.Field)
+	}
+	_, err := source.decoder()
+	return l, err
 }
+
+// formatOf returns the format that a file's name suggests.
+func formatOf(name string) string {
+	if suffix := filepath.Ext(name); decompressor(suffix) != nil {
+		name = strings.TrimSuffix(name, suffix)
+	}
+	switch suffix := strings.ToLower(filepath.Ext(name)); suffix {
+	case ".jsonl", ".ndjson", ".json":
+		return formatJSONL
+	case ".csv", ".tsv", ".conllu":
+		return suffix[1:]
+	}
+	return formatText
+}
+
+func (l *layout) isTable() bool { return l.format == formatCSV || l.format == formatTSV }
 
 // check returns what is wrong with text, if anything.
 func (l *layout) check(text []byte) error {
@@ -23,4 +85,17 @@ func (l *layout) check(text []byte) error {
 
 func (l *layout) errorAt(line int, err error) error {
 	return &LineError{Name: l.source.Name, Line: line, Err: err}
+}
+
+// quoteSome lists the first few names, shortened, for a message.
+func quoteSome(names []string) string {
+	const most = 12
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.40q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, "...")
+	}
+	return cmp.Or(strings.Join(quoted, ", "), "none")
 }

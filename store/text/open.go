@@ -2,6 +2,7 @@ package text
 
 import (
 	"bufio"
+	"bytes"
 	"compress/bzip2"
 	"errors"
 	"fmt"
@@ -125,7 +126,7 @@ func decompressor(suffix string) func(*bufio.Reader) (io.Reader, error) {
 	case ".bz2":
 		return func(r *bufio.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }
 	case ".xz":
-		return func(r *bufio.Reader) (io.Reader, error) { return xz.NewReader(r) }
+		return func(r *bufio.Reader) (io.Reader, error) { return xz.NewReader(bufio.NewReader(&xzEnd{Reader: r})) }
 	case ".zst":
 		return func(r *bufio.Reader) (io.Reader, error) {
 			if _, err := r.Peek(1); err != nil { // zstd takes an empty file for a whole one
@@ -139,6 +140,25 @@ func decompressor(suffix string) func(*bufio.Reader) (io.Reader, error) {
 		}
 	}
 	return nil
+}
+
+// xzEnd demands the magic bytes that end an xz file, before any padding. The
+// xz reader misses a cut that falls between two blocks.
+type xzEnd struct {
+	io.Reader
+	last [2]byte
+}
+
+func (x *xzEnd) Read(p []byte) (int, error) {
+	n, err := x.Reader.Read(p)
+	data := bytes.TrimRight(p[:n], "\x00")
+	for _, b := range data[max(0, len(data)-2):] {
+		x.last = [2]byte{x.last[1], b}
+	}
+	if err == io.EOF && string(x.last[:]) != "YZ" {
+		err = errors.New("the xz footer is missing")
+	}
+	return n, err
 }
 
 func (s Source) decoder() (transform.Transformer, error) {

@@ -192,6 +192,9 @@ func (r *reading) deliver(j *job) error {
 		return j.err
 	}
 	r.summaries[j.Source].SkippedLines += j.skipped
+	if j.Header != nil {
+		r.summaries[j.Source].Header = j.Header
+	}
 	if len(j.data) == 0 && !j.Idle && j.Header == nil {
 		return nil
 	}

@@ -138,11 +138,11 @@ func (r Rules) Join(tokens []string) string {
 // tokens; under Chars it emits "" for each white space character. With literal,
 // no token is spelled as a marker. The Rules must be resolved.
 func (r Rules) split(s string, literal bool, emit func(token string)) (err error) {
-	if !utf8.ValidString(s) {
-		return errUTF8
-	}
 	if strings.IndexByte(s, 0) >= 0 {
 		return errNUL
+	}
+	if !utf8.ValidString(s) {
+		return errUTF8
 	}
 	checked := func(token string) {
 		if len(token) > maxToken {

@@ -64,10 +64,11 @@ func (s *scanner) text(data []byte) {
 	}
 	for continued := s.open; len(data) > 0; continued = false {
 		line, size := firstLine(data)
+		s.paragraph = append(s.paragraph, line...)
 		if isBlank(line) && !continued {
 			s.sentences()
 			s.end()
-		} else if s.paragraph = append(s.paragraph, line...); size > len(line) {
+		} else if size > len(line) {
 			s.paragraph = append(s.paragraph, ' ')
 		}
 		data = data[size:]

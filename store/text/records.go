@@ -1,0 +1,83 @@
+package text
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func parseLine(_ *job, data []byte, record *Record) (size int, err error) {
+	record.Text, size = firstLine(data)
+	return size, nil
+}
+
+// parseWeighted reads a row of a frequency list: text, a tab and a count.
+func parseWeighted(j *job, data []byte, record *Record) (size int, err error) {
+	line, size := firstLine(data)
+	if isBlank(line) {
+		return size, errNoRecord
+	}
+	line = bytes.TrimRight(line, " \t")
+	tab := bytes.LastIndexByte(line, '\t')
+	if tab < 0 {
+		return size, errors.New("no count: write the text, a tab and a whole number")
+	}
+	count := bytes.TrimSpace(line[tab+1:])
+	weight, err := strconv.ParseUint(string(count), 10, 63)
+	if err != nil {
+		if record.Line == 1 && slices.Contains([]string{"count", "freq", "frequency", "weight"}, strings.ToLower(string(count))) {
+			return size, errNoRecord
+		}
+		return size, fmt.Errorf("the count %.40q is not a whole number below 2^63: write it in digits alone", count)
+	}
+	if weight == 0 {
+		return size, errNoRecord
+	}
+	record.Text, record.Weight = line[:tab], int64(weight)
+	j.fields = append(j.fields, Field{Name: "count", Value: bytes.TrimLeft(count, "0"), JSON: true})
+	return size, nil
+}
+
+// conlluColumn returns the index of a CoNLL-U field, or -1.
+func conlluColumn(field string) int {
+	return slices.Index([]string{1: "form", "lemma", "upos", "xpos"}, cmp.Or(strings.ToLower(field), "form"))
+}
+
+// parseCoNLLU reads a sentence and the blank line after it. Its text is one
+// field of each word, joined by spaces. A bad row moves record.Line to itself.
+func parseCoNLLU(j *job, data []byte, record *Record) (size int, err error) {
+	const columns = 10
+	start := len(j.decoded)
+	for number := record.Line; size < len(data); number++ {
+		line, n := firstLine(data[size:])
+		if size += n; isBlank(line) {
+			break
+		}
+		if comment, ok := bytes.CutPrefix(line, []byte("#")); ok {
+			if key, id, _ := bytes.Cut(comment, []byte("=")); string(bytes.TrimSpace(key)) == "sent_id" {
+				j.fields = append(j.fields, Field{Name: "sent_id", Value: bytes.TrimSpace(id)})
+			}
+			continue
+		}
+		if n := bytes.Count(bytes.TrimRight(line, " \t"), []byte("\t")) + 1; n != columns && err == nil {
+			record.Line, err = number, fmt.Errorf("CoNLL-U has %d fields a row, and this has %d: separate them with tabs", columns, n)
+		}
+		value, rest, _ := bytes.Cut(line, []byte("\t"))
+		if bytes.ContainsAny(value, "-.") { // a range of words, or an empty node
+			continue
+		}
+		for range j.column {
+			value, rest, _ = bytes.Cut(rest, []byte("\t"))
+		}
+		j.decoded = append(append(j.decoded, value...), ' ')
+	}
+	if err == nil && len(j.decoded) == start {
+		return size, errNoRecord
+	}
+	record.Text = bytes.TrimSuffix(j.decoded[start:], []byte(" "))
+	return size, err
+}
