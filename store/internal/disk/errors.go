@@ -20,6 +20,8 @@ var (
 	ErrNoSpace = errors.New("not enough room")
 	// ErrNotEmpty is returned by Restore for a store that holds data.
 	ErrNotEmpty = errors.New("the store is not empty")
+	// ErrUnsynced is the one error from a commit after which the change is visible.
+	ErrUnsynced = errors.New("the change was made but may not survive a power cut")
 	// ErrClosed is returned by a Store, View or Tx that has ended.
 	ErrClosed = errors.New("already closed")
 )

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,10 +34,13 @@ func (s *Store) readManifest() (raw []byte, err error) {
 			return err
 		})
 		if err == nil {
-			if len(raw) == 0 {
-				return nil, corrupt(s.path(manifestName), "the file is empty")
+			if bytes.HasPrefix(raw, []byte(manifestMagic)) {
+				return raw, nil
 			}
-			return raw, nil
+			if names, _ := s.list(); slices.Contains(names, lockName) || slices.ContainsFunc(names, isSegment) {
+				return nil, corrupt(s.path(manifestName), "it does not start as a manifest does")
+			}
+			return nil, fmt.Errorf("%s: %w: its %s is some other kind of file", s.dir, ErrNotStore, manifestName)
 		}
 		if err = s.explainNoManifest(err); err == nil {
 			break
@@ -188,6 +192,13 @@ func (s *Store) publish(raw []byte, first bool) error {
 		return err
 	}
 	return s.do("rename manifest", func() error {
-		return retryShared(func() error { return os.Rename(draft, s.path(manifestName)) })
+		err := retryShared(func() error { return os.Rename(draft, s.path(manifestName)) })
+		if err != nil {
+			// Over a network a rename can succeed and still report an error.
+			if now, _ := s.readManifest(); bytes.Equal(now, raw) {
+				return nil
+			}
+		}
+		return err
 	})
 }

@@ -1,14 +1,11 @@
 package disk
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
-	"math/bits"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"github.com/dgraph-io/badger/v4"
@@ -39,7 +36,9 @@ type segment struct {
 	copyDir string // a private copy to delete on closing, if any
 	db      *badger.DB
 	txn     *badger.Txn // read-only, and so safe to share
+	pages   int64       // dead or alive
 	refs    atomic.Int64
+	misses  atomic.Int64
 	damaged atomic.Bool
 }
 
@@ -102,23 +101,13 @@ func (g *segment) open(dir string, thorough bool) error {
 		return fmt.Errorf("cannot open %s: %w", g.path, err)
 	}
 	g.txn = g.db.NewTransactionAt(math.MaxUint64, false)
-	g.cache = make([]atomic.Pointer[page], cacheSlots(g.end-g.first, g.keys()))
+	g.pages = -1 // one key is not a page
+	for _, table := range g.db.Tables() {
+		g.pages += int64(table.KeyCount)
+	}
+	g.cache = make([]atomic.Pointer[page], cacheSlots(g.end-g.first, g.pages))
 	g.refs.Store(1)
 	return nil
-}
-
-// cacheSlots gives each id its own slot, unless the ids are many or sparse.
-func cacheSlots(ids uint64, pages int64) int {
-	slots := min(ids, max(8*uint64(pages), 1<<16), 1<<20)
-	return 1 << bits.Len64(max(slots, 1)-1)
-}
-
-// keys counts the pages, dead or alive, and the list of freed ids.
-func (g *segment) keys() (n int64) {
-	for _, table := range g.db.Tables() {
-		n += int64(table.KeyCount)
-	}
-	return n
 }
 
 // retain adds a reference, unless the last one is already gone.
@@ -145,116 +134,4 @@ func (g *segment) release() {
 	} else {
 		shut()
 	}
-}
-
-// load reads a page and caches it.
-func (g *segment) load(id uint64) ([]byte, error) {
-	if !g.retain() {
-		return nil, ErrClosed
-	}
-	defer g.release()
-	data, err := g.read(id)
-	if err == nil {
-		g.slot(id).Store(&page{id, data})
-	}
-	return data, err
-}
-
-func (g *segment) slot(id uint64) *atomic.Pointer[page] {
-	return &g.cache[id&uint64(len(g.cache)-1)]
-}
-
-// read fetches and verifies a page, bypassing the cache.
-func (g *segment) read(id uint64) (data []byte, err error) {
-	suspect := ".sst"
-	err = shielded(func() error {
-		item, err := g.txn.Get(binary.BigEndian.AppendUint64(make([]byte, 0, keySize), id))
-		if err == nil {
-			suspect = ".vlog"
-			data, err = pageOf(item)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, g.damage(suspect, fmt.Errorf("page %d: %w", id, err))
-	}
-	return data, nil
-}
-
-// pageOf verifies a value. Badger reports a failed read as an empty one.
-func pageOf(item *badger.Item) (data []byte, err error) {
-	err = item.Value(func(value []byte) error {
-		n := len(value) - crcSize
-		if n < 0 || checksum(checksum(0, item.Key()), value[:n]) != binary.LittleEndian.Uint32(value[n:]) {
-			return errors.New("its checksum does not match")
-		}
-		data = value[:n:n]
-		return nil
-	})
-	return data, err
-}
-
-// damage reports a failed read, naming the file if only one has that extension.
-func (g *segment) damage(ext string, cause error) error {
-	g.damaged.Store(true)
-	name := ""
-	for _, f := range g.files {
-		if strings.HasSuffix(f.name, ext) {
-			if name != "" {
-				name = "*" + ext
-				break
-			}
-			name = f.name
-		}
-	}
-	line, _, _ := strings.Cut(cause.Error(), "\n") // Badger appends stack traces
-	return corrupt(filepath.Join(g.path, name), "%s", line)
-}
-
-// scan calls visit for each page in order, with a function that reads it.
-func (g *segment) scan(visit func(id uint64, read func() ([]byte, error)) error) error {
-	var it *badger.Iterator
-	step := func() error { it.Next(); return nil }
-	read := func() (data []byte, err error) {
-		if err := shielded(func() error { data, err = pageOf(it.Item()); return err }); err != nil {
-			return nil, g.damage(".vlog", fmt.Errorf("page %d: %w", binary.BigEndian.Uint64(it.Item().Key()), err))
-		}
-		return data, nil
-	}
-	err := shielded(func() error {
-		it = g.txn.NewIterator(badger.IteratorOptions{})
-		it.Rewind()
-		return nil
-	})
-	if it != nil {
-		defer it.Close()
-	}
-	// An iterator stops or skips without a word at a damaged block, so count.
-	missing := g.keys()
-	for ; err == nil && it.Valid(); err = shielded(step) {
-		missing--
-		if id := binary.BigEndian.Uint64(it.Item().Key()); id != freedID {
-			if err := visit(id, read); err != nil {
-				return err
-			}
-		}
-	}
-	if err == nil && missing != 0 {
-		err = fmt.Errorf("%d pages cannot be found", missing)
-	}
-	if err != nil {
-		return g.damage(".sst", err)
-	}
-	return nil
-}
-
-// appendFreed appends the ids that the segment records as freed.
-func (g *segment) appendFreed(ids []uint64) ([]uint64, error) {
-	list, err := g.read(freedID)
-	id := uint64(0)
-	for d := (decoder{rest: list}); len(d.rest) > 0; {
-		id += d.number()
-		ids = append(ids, id)
-	}
-	return ids, err
 }

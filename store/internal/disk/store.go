@@ -2,6 +2,7 @@ package disk
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -120,16 +121,24 @@ func (s *Store) load(raw []byte) (state, error) {
 	if err != nil {
 		return state{}, err
 	}
-	// The youngest go first, as they are the soonest retired.
-	for i, p := range slices.Backward(m.parts) {
+	failures := make([]error, len(m.parts))
+	var opening sync.WaitGroup
+	for i, p := range m.parts {
 		if j := s.current.indexOf(p.name); j >= 0 {
 			m.parts[i].segment = s.current.parts[j].segment
 			m.parts[i].retain()
-		} else if err := p.open(s.dir, false); err != nil {
-			opened := state{manifest: manifest{parts: m.parts[i+1:]}}
-			opened.release()
-			return state{}, err
+		} else {
+			opening.Go(func() { failures[i] = p.open(s.dir, false) })
 		}
+	}
+	opening.Wait()
+	if err := cmp.Or(failures...); err != nil {
+		for i, p := range m.parts {
+			if failures[i] == nil {
+				p.release()
+			}
+		}
+		return state{}, err
 	}
 	return state{manifest: m}, nil
 }
@@ -205,6 +214,15 @@ func (s *Store) needSpace(size int64) error {
 	if need := size + spareRoom; free < need {
 		return fmt.Errorf("cannot write to %s: %w: its disk has %.1f MiB free and at least %.1f MiB is needed; free some space",
 			s.dir, ErrNoSpace, float64(free)/(1<<20), float64(need)/(1<<20))
+	}
+	return nil
+}
+
+// needFileSize fails unless the process may write a file of size bytes.
+func (s *Store) needFileSize(size int64) error {
+	if limit := fileSizeLimit(); limit < size {
+		return fmt.Errorf("cannot write to %s: %w: the file-size limit is %d KiB and must be at least %d KiB; raise it with ulimit -f",
+			s.dir, ErrNoSpace, limit>>10, size>>10)
 	}
 	return nil
 }

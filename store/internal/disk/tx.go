@@ -241,7 +241,7 @@ func (tx *Tx) commit(ctx context.Context, finish func(*draft, context.Context) e
 	tx.base = d.manifest
 	s.adopt(d.state, raw)
 	if err := s.syncFolder(); err != nil {
-		return fmt.Errorf("the change was made but may not survive a power cut: %w", err)
+		return fmt.Errorf("%w: %w", ErrUnsynced, err)
 	}
 	s.sweep(false, &tx.base)
 	return nil

@@ -19,7 +19,7 @@ import (
 const (
 	batchSize    = 256 << 10 // small enough to stay in cache through Badger's copies
 	batchesAhead = 16
-	syncEvery    = 8 << 20
+	syncEvery    = 2 << 20
 )
 
 // A writer builds one segment from pages in ascending order of id. One goroutine
@@ -41,10 +41,8 @@ type writer struct {
 
 // newWriter starts a segment for ids from first up, of at least size bytes.
 func (s *Store) newWriter(first uint64, size int64) (*writer, error) {
-	limit := fileSizeLimit()
-	if limit < minFileSizeLimit {
-		return nil, fmt.Errorf("cannot write to %s: %w: the file-size limit is %d KiB and must be at least %d KiB; raise it with ulimit -f",
-			s.dir, ErrNoSpace, limit>>10, minFileSizeLimit>>10)
+	if err := s.needFileSize(minFileSizeLimit); err != nil {
+		return nil, err
 	}
 	if err := s.needSpace(size); err != nil {
 		return nil, err
@@ -60,7 +58,7 @@ func (s *Store) newWriter(first uint64, size int64) (*writer, error) {
 	if err := s.do("make segment", func() error { return os.Mkdir(w.path, 0o777) }); err != nil {
 		return nil, err
 	}
-	opts := badgerOptions(w.path)
+	opts, limit := badgerOptions(w.path), fileSizeLimit()
 	opts.ValueLogFileSize = max(min(maxLogSize, limit/4), opts.ValueLogFileSize) // Badger maps twice this
 	opts.ValueLogMaxEntries = 1 << 30
 	opts.BaseTableSize = min(max(size/8, 256<<10), 4<<20, limit/4) // Badger allocates twice this
@@ -122,7 +120,7 @@ func (w *writer) run(opts badger.Options) (err error) {
 	stream := db.NewStreamWriter()
 	err = w.store.do("prepare segment", stream.PrepareIncremental) // Prepare would make every file twice
 	if err == nil {
-		err = w.drain(stream)
+		err = w.drain(stream, opts.ValueLogFileSize)
 	}
 	if err == nil {
 		err = w.store.do("flush segment", stream.Flush)
@@ -138,7 +136,7 @@ func (w *writer) run(opts badger.Options) (err error) {
 	return err
 }
 
-func (w *writer) drain(stream *badger.StreamWriter) error {
+func (w *writer) drain(stream *badger.StreamWriter, logSize int64) error {
 	var syncer errgroup.Group
 	syncer.SetLimit(1)
 	defer syncer.Wait()
@@ -157,6 +155,10 @@ func (w *writer) drain(stream *badger.StreamWriter) error {
 		written += size
 		// The table is written last, and takes up to a 32nd of the pages' room.
 		if err := w.store.needSpace(size + min(written/32, 8<<20)); err != nil {
+			return err
+		}
+		// A log is only closed once a batch has taken it past logSize.
+		if err := w.store.needFileSize(logSize + size + size/2); err != nil {
 			return err
 		}
 		if err := w.store.do("write pages", func() error { return stream.Write(batch) }); err != nil {
@@ -236,8 +238,8 @@ func (w *writer) verify() error {
 		return err
 	}
 	_, err := w.seg.read(freedID)
-	if got := w.seg.keys() - 1; err == nil && got != w.total.pages {
-		err = fmt.Errorf("%d pages were written but %d arrived", w.total.pages, got)
+	if err == nil && w.seg.pages != w.total.pages {
+		err = fmt.Errorf("%d pages were written but %d arrived", w.total.pages, w.seg.pages)
 	}
 	if err != nil {
 		w.seg.release()
