@@ -136,7 +136,7 @@ func (r Rules) lastSafeCut(data []byte) int {
 		case r.isSpace(prev):
 			spaced = true
 		case r.isSpace(next) && r.Prose:
-			if unicode.In(prev, unicode.Ll, unicode.Lu, unicode.Lo) { // no sentence rule looks past a letter
+			if isLetter(prev) {
 				return end
 			}
 		case r.isSpace(next):

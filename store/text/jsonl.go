@@ -58,6 +58,9 @@ func parseJSON(j *job, data []byte, record *Record) (size int, err error) {
 // jsonError explains a line that is not a JSON object.
 func jsonError(line []byte) error {
 	const remedy = "write one whole JSON object a line"
+	if skipBlanks(line)[0] == '[' {
+		return errors.New("a JSON array, not JSON Lines: " + remedy + " (jq -c '.[]' does)")
+	}
 	if err := json.Unmarshal(line, new(json.RawMessage)); err != nil {
 		return fmt.Errorf("invalid JSON (%w): %s", err, remedy)
 	}

@@ -31,8 +31,9 @@ type Summary struct {
 const (
 	maxBlock = 1 << 20
 	minBlock = 32 << 10
-	// blockCost is the memory that a job needs for each byte of ordinary text.
-	blockCost = 12
+	// The memory that a job is allowed for each byte of ordinary text.
+	blockCost        = 12
+	recordsBlockCost = 24
 )
 
 // Read tokenises sources on all threads, and calls use with each block, in
@@ -145,7 +146,11 @@ func (o Options) plan() (threads, jobs, size int) {
 		threads = runtime.GOMAXPROCS(0)
 	}
 	jobs, size = threads+2, maxBlock // one more being cut, and one being used
-	if text := o.Memory / blockCost; o.Memory > 0 {
+	text := o.Memory / blockCost
+	if o.Records {
+		text = o.Memory / recordsBlockCost
+	}
+	if o.Memory > 0 {
 		size = int(max(minBlock, min(maxBlock, text/int64(jobs))))
 		jobs = int(max(2, min(int64(jobs), text/int64(size))))
 	}

@@ -187,7 +187,7 @@ func TestBlocksAndThreadsChangeNothing(t *testing.T) {
 func FuzzText(f *testing.F) {
 	f.Add("The cat. <s> A\r\ndog\u00a0ran\n\n漢字。e\u0301 </s>", uint16(9), uint8(3))
 	f.Fuzz(func(t *testing.T, text string, mode uint16, blockSize uint8) {
-		if len(text) < maxToken/4 {
+		if len(text) < maxLetterless {
 			checkAgainstReference(t, text, mode, blockSize)
 		}
 	})
@@ -216,6 +216,8 @@ func TestSentences(t *testing.T) {
 		{Rules{Lowercase: true}, true, "<S>", `<s> \<s> </s>`},
 		{Rules{Tokens: Words}, true, "<s>", "<s> < s > </s>"},
 		{Rules{Tokens: Chars}, false, "<s> a  b<unk> </s> ", "<s> a ▁ b <unk> </s>"},
+		{Rules{Prose: true}, false, "A." + strings.Repeat(" ", 1<<20) + "B", "<s> A . </s> <s> B </s>"},
+		{Rules{Prose: true, Tokens: Spaces}, false, "A." + strings.Repeat(")", 5000) + " b. C", "<s> A." + strings.Repeat(")", 5000) + " b. </s> <s> C </s>"},
 		{Rules{Prose: true}, false, "It ran. It\nfell\n\nDown, <unk>!", "<s> It ran . </s> <s> It fell </s> <s> Down , <unk> ! </s>"},
 	} {
 		source := String(c.text)

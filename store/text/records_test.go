@@ -29,7 +29,7 @@ var recordCases = []struct{ name, field, text, want string }{
 	{"a.jsonl", "", "\n" + `{"text":"a`, "a.jsonl, line 2: invalid JSON"},
 	{"a.jsonl", "", `{"text":"a\u0000"}`, "a.jsonl, line 1: a NUL byte"},
 	{"a.jsonl", "", `{"text":3}`, `a.jsonl, line 1: the field "text" is not a string`},
-	{"a.json", "", `[{"text":"a"}]`, "a.json, line 1: not a JSON object"},
+	{"a.json", "", `[{"text":"a"}]`, "a.json, line 1: a JSON array"},
 	{"a.csv", "", "id,text\r1,\"a, \"\"b\"\"\nc\"\r,\r2,d,\rid,text\r", `2 x1 [<s> a, "b" </s> <s> c </s>] id=1|5 x1 [<s> d </s>] id=2`},
 	{"a.CSV", "body", "Report, May\n\nid; Body \n1;a,b\n", "4 x1 [<s> a,b </s>] id=1"},
 	{"a.csv", "", "id,body\n1,text\n", `a.csv, line 1: no column "text" (the header has "id", "body")`},

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/clipperhouse/uax29/v2/sentences"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/gramdb/gramdb/trie"
@@ -58,34 +57,11 @@ func (s *scanner) reset(rules Rules, literal bool, size int) {
 
 // text scans lines or prose, as the rules say, and leaves the last sentence open.
 func (s *scanner) text(data []byte) {
-	if !s.rules.Prose {
+	if s.rules.Prose {
+		s.prose(data)
+	} else {
 		s.lines(data)
-		return
 	}
-	for continued := s.open; len(data) > 0; continued = false {
-		line, size := firstLine(data)
-		s.paragraph = append(s.paragraph, line...)
-		if isBlank(line) && !continued {
-			s.sentences()
-			s.end()
-		} else if size > len(line) {
-			s.paragraph = append(s.paragraph, ' ')
-		}
-		data = data[size:]
-	}
-	s.sentences()
-}
-
-// sentences scans and empties the paragraph.
-func (s *scanner) sentences() {
-	s.bad = s.bad || !utf8.Valid(s.paragraph) // a break could fall inside an invalid field
-	for it := sentences.FromBytes(slices.Grow(s.paragraph, stride)); !s.bad && it.Next(); {
-		if it.Start() > 0 {
-			s.end()
-		}
-		s.lines(it.Value())
-	}
-	s.paragraph = s.paragraph[:0]
 }
 
 // lines scans text in which each line ending ends a sentence.
