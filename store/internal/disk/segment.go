@@ -55,7 +55,7 @@ func badgerOptions(dir string) badger.Options {
 	opts.DetectConflicts = false
 	opts.BypassLockGuard = true // nobody reads a segment while it is written; see pin
 	opts.NumCompactors = 0
-	opts.MemTableSize = 64 << 10
+	opts.MemTableSize = 512 // never used, but it sizes a histogram that is searched for each value
 	opts.ValueThreshold = 1 // only values in the log are read without a copy
 	opts.ValueLogFileSize = 1 << 20
 	opts.Compression = options.None

@@ -117,7 +117,8 @@ func (tx *Tx) append(id uint64, data []byte) (err error) {
 	// Earlier statements' pages have lower ids, so they lead the segment. They
 	// also stay in memory until the Step, in case of an Undo.
 	earlier, size := tx.st.liveMemory()
-	if tx.stream, err = tx.store.newWriter(tx.st.memoryStart(), size.footprint()+tx.putTotal.footprint()); err != nil {
+	tx.stream, err = tx.store.newWriter(tx.st.memoryStart(), size.footprint()+tx.putTotal.footprint(), int(tx.budget/2/batchSize))
+	if err != nil {
 		return err
 	}
 	pages := append(earlier, tx.put...)

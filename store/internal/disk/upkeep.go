@@ -192,7 +192,7 @@ func (d *draft) merge(ctx context.Context, from, to int) error {
 	}
 	slices.Sort(record)
 
-	w, err := d.tx.store.newWriter(first, room)
+	w, err := d.tx.store.newWriter(first, room, 1)
 	if err != nil {
 		return err
 	}

@@ -17,9 +17,8 @@ import (
 )
 
 const (
-	batchSize    = 256 << 10 // small enough to stay in cache through Badger's copies
-	batchesAhead = 16
-	syncEvery    = 2 << 20
+	batchSize = 256 << 10 // small enough to stay in cache through Badger's copies
+	syncEvery = 16 << 20
 )
 
 // A writer builds one segment from pages in ascending order of id. One goroutine
@@ -40,7 +39,8 @@ type writer struct {
 }
 
 // newWriter starts a segment for ids from first up, of at least size bytes.
-func (s *Store) newWriter(first uint64, size int64) (*writer, error) {
+// Up to ahead batches wait for Badger before add does.
+func (s *Store) newWriter(first uint64, size int64, ahead int) (*writer, error) {
 	if err := s.needFileSize(minFileSizeLimit); err != nil {
 		return nil, err
 	}
@@ -51,8 +51,8 @@ func (s *Store) newWriter(first uint64, size int64) (*writer, error) {
 	w := &writer{
 		store: s,
 		seg:   &segment{name: fmt.Sprintf("%s%016x", segmentPrefix, rand.Uint64()), first: first},
-		full:  make(chan *z.Buffer, batchesAhead),
-		spare: make(chan *z.Buffer, batchesAhead+2),
+		full:  make(chan *z.Buffer, ahead),
+		spare: make(chan *z.Buffer, ahead+2),
 	}
 	w.path = filepath.Join(s.dir, w.seg.name)
 	if err := s.do("make segment", func() error { return os.Mkdir(w.path, 0o777) }); err != nil {
