@@ -1,0 +1,77 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/gramdb/gramdb/trie"
+	"github.com/gramdb/gramdb/trie/paged"
+)
+
+// Check verifies every checksum, recounts every derived statistic, and makes
+// sure that each stored page is in use. Damage is reported as [ErrCorrupt].
+func (s *Snapshot) Check(ctx context.Context) error {
+	var live []uint64
+	if err := s.view.Check(ctx, func(id uint64) error { live = append(live, id); return nil }); err != nil {
+		return err
+	}
+	pages := &recorder{Reader: s.view}
+	c := &catalog{Map: paged.Map{Pages: pages, Index: s.catalog.Index}}
+	err := cmp.Or(
+		each(c, "", func(string, any) error { return nil }),
+		each(c, corpusPrefix, func(name string, state corpusState) error {
+			if err := state.check(ctx, pages); err != nil {
+				return fmt.Errorf("corpus %q: %w", name, err)
+			}
+			return nil
+		}),
+		each(c, artefactPrefix, func(name string, state artefactState) error {
+			for _, id := range state.Pages {
+				if _, err := pages.Page(id); err != nil {
+					return err
+				}
+			}
+			return c.available(state.Uses, name)
+		}))
+	for _, id := range live {
+		if _, used := pages.read[id]; err == nil && !used {
+			err = fmt.Errorf("page %d belongs to nothing", id)
+		}
+	}
+	if err == nil && len(pages.read) != len(live) {
+		err = errors.New("a page that was freed is still in use")
+	}
+	if err == nil || errors.Is(err, ErrCorrupt) || ctx.Err() != nil {
+		return err
+	}
+	return fmt.Errorf("%s: %w: %v; restore the store from a backup", s.db.dir, ErrCorrupt, err)
+}
+
+func (c *corpusState) check(ctx context.Context, pages paged.Reader) error {
+	spelled := make([]bool, c.Vocabulary.Limit())
+	for marker := trie.Begin; marker < trie.FirstWord; marker++ {
+		spelled[marker] = true
+	}
+	if err := c.Vocabulary.Check(ctx, pages, func(id trie.Word) { spelled[id] = true }); err != nil {
+		return err
+	}
+	err := c.Trie.Check(ctx, pages, func(id trie.Word) error {
+		if int(id) >= len(spelled) || !spelled[id] {
+			return fmt.Errorf("word %d is counted, but has no spelling", id)
+		}
+		return nil
+	})
+	if err != nil || c.Trie.Kind != trie.Derived {
+		return err
+	}
+	root, words := c.Trie.Cursor(pages), 0
+	for range root.Followers(trie.FirstWord) {
+		words++
+	}
+	if ends := root.Follower(trie.End).Raw; root.Err() == nil && (words != c.Vocabulary.Live || int64(ends) != c.Sentences) {
+		return fmt.Errorf("it should have %d words and %d sentences, but counts %d and %d", c.Vocabulary.Live, c.Sentences, words, ends)
+	}
+	return root.Err()
+}

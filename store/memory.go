@@ -1,0 +1,62 @@
+package store
+
+import (
+	"fmt"
+	"hash/maphash"
+)
+
+// An update spends its budget in phases, each of which frees what the one before
+// held. While it reads, that is the batch's vocabulary; while it sorts, the
+// chunks; while it merges, the changes to the followers of the busiest contexts,
+// which again grow with the vocabulary. Tokens and sorted runs stay in memory
+// only up to a share, and then go to scratch files.
+const (
+	vocabularyShare = 0.65
+	readingShare    = 1.0 / 16 // text on its way through the tokeniser
+	tokenShare      = 1.0 / 8
+	sortingShare    = 0.45
+	runShare        = 1.0 / 8
+)
+
+// What a distinct word costs in bytes, besides its spelling.
+const (
+	updateCost   = 120
+	spellingCost = 24 // with a typical spelling
+)
+
+func (db *DB) share(fraction float64) int64 { return int64(float64(db.opts.Memory) * fraction) }
+
+// fitVocabulary reports an error that names the budget that a vocabulary needs,
+// unless it fits this one.
+func (db *DB) fitVocabulary(words, spelled, cost int64) error {
+	need := words*cost + spelled
+	if need <= db.share(vocabularyShare) {
+		return nil
+	}
+	// The margin covers the error of an estimate.
+	budget := int64(1.15*float64(need)/vocabularyShare)>>20 + 1
+	return fmt.Errorf("%w for about %d distinct words; raise it from %dM to %dM (--memory %[4]dM)", ErrMemory, words, db.opts.Memory>>20, budget)
+}
+
+// A census estimates the size of a vocabulary that is too large to hold, from
+// the words whose hashes fall in a small range.
+type census struct {
+	seed    maphash.Seed
+	sample  map[uint64]bool
+	spelled int64
+}
+
+const censusRate = 64
+
+func newCensus() *census { return &census{seed: maphash.MakeSeed(), sample: map[uint64]bool{}} }
+
+func (c *census) add(word []byte) {
+	if hash := maphash.Bytes(c.seed, word); hash%censusRate == 0 && !c.sample[hash] {
+		c.sample[hash] = true
+		c.spelled += int64(len(word))
+	}
+}
+
+func (c *census) estimate() (words, spelled int64) {
+	return int64(len(c.sample)) * censusRate, c.spelled * censusRate
+}
