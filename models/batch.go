@@ -1,0 +1,80 @@
+package models
+
+import (
+	"context"
+
+	"github.com/gramdb/gramdb/trie"
+	"golang.org/x/sync/errgroup"
+)
+
+// Batches of at least this many words are worth grouping by context, and those
+// of more are scored in pieces to bound the memory.
+const (
+	smallestBatch = 1 << 11
+	largestBatch  = 1 << 23
+)
+
+type ngramPredictor struct {
+	*ngram
+	words   []Word // the end of the text so far, then the words at hand
+	workers []*ngramWorker
+}
+
+type ngramWorker struct {
+	walker *trie.Walker
+	trie.Grouper
+}
+
+func (p *ngramPredictor) worker(i int) *ngramWorker {
+	for len(p.workers) <= i {
+		p.workers = append(p.workers, &ngramWorker{walker: p.corpus.Walker(p.rawFrom)})
+	}
+	return p.workers[i]
+}
+
+func (p *ngramPredictor) Predict(ctx context.Context, words []Word, out []Prediction) error {
+	if len(out) > largestBatch {
+		rest := len(out) - largestBatch
+		if err := p.Predict(ctx, words[:len(words)-rest], out[:largestBatch]); err != nil {
+			return err
+		}
+		return p.Predict(ctx, words[len(words)-rest:], out[largestBatch:])
+	}
+	kept := copy(p.words, p.words[max(0, len(p.words)-p.order):])
+	p.words = append(p.words[:kept], words[max(0, len(words)-len(out)-p.order):]...)
+	from := len(p.words) - len(out)
+	if len(out) >= smallestBatch {
+		return p.predictBatch(ctx, from, out)
+	}
+	w := p.worker(0).walker
+	for i := range out {
+		if out[i] = (Prediction{}); p.words[from+i] > Begin {
+			out[i] = p.predict(w, p.words[:from+i+1])
+		}
+	}
+	return w.Err()
+}
+
+func (p *ngramPredictor) predictBatch(ctx context.Context, from int, out []Prediction) error {
+	for i, word := range p.words[from:] {
+		if word <= Begin {
+			out[i] = Prediction{}
+		}
+	}
+	threads := min(p.corpus.Snapshot().DB().Options().Threads, len(out)/smallestBatch)
+	var group errgroup.Group
+	for share := range threads {
+		w := p.worker(share)
+		group.Go(func() error {
+			for i := range w.Group(p.words, from, share, threads) {
+				if i%4096 == 0 && ctx.Err() != nil {
+					return ctx.Err()
+				}
+				at := w.Position(i)
+				out[at-from] = p.predict(w.walker, p.words[:at+1])
+			}
+			return w.walker.Err()
+		})
+	}
+	return group.Wait()
+}

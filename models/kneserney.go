@@ -1,0 +1,65 @@
+package models
+
+import (
+	"github.com/gramdb/gramdb/store"
+	"github.com/gramdb/gramdb/trie"
+)
+
+// KN returns interpolated modified Kneser-Ney, as KenLM's lmplz estimates it, at
+// any order up to the corpus's. An order of 0 means the corpus's.
+func KN(c *store.Corpus, order int) (*Model, error) {
+	order, err := checkOrder(c, order)
+	if err != nil {
+		return nil, err
+	}
+	var kn kneserNey
+	for i, d := range Discounts(c, order) {
+		kn[i] = [4]float64{0, d.D1, d.D2, d.D3}
+	}
+	spec := Spec{Kind: "kn", Corpus: c.Name(), Options: map[string]any{"order": float64(order)}}
+	return newModel(c.Snapshot(), spec, newNGram(c, order, order-1, &kn)), nil
+}
+
+// A Discount is what Kneser-Ney takes from the counts of one order.
+type Discount struct {
+	D1, D2, D3 float64 // from counts of 1, of 2, and of 3 or more
+	// Fallback says that the data left them undefined or out of range.
+	Fallback bool
+}
+
+// Discounts returns the discounts of each order, from 1, in a Kneser-Ney model
+// of the given order.
+func Discounts(c *store.Corpus, order int) []Discount {
+	discounts := make([]Discount, max(0, order))
+	for i := range discounts {
+		stats := c.Stats(i + 1)
+		if discounts[i] = estimateDiscount(stats.Adjusted); i+1 == order {
+			discounts[i] = estimateDiscount(stats.Raw)
+		}
+	}
+	return discounts
+}
+
+// estimateDiscount is equation 26 of Chen and Goodman (1998).
+func estimateDiscount(n trie.Spectrum) Discount {
+	y := float64(n[1]) / float64(n[1]+2*n[2])
+	var d [4]float64
+	for count := 1; count <= 3; count++ {
+		d[count] = float64(count) - float64(count+1)*y*float64(n[count+1])/float64(n[count])
+		// A discount of 0 could leave a context nothing for unseen words.
+		if n[count] == 0 || !(d[count] > 1e-9) {
+			return Discount{0.5, 1, 1.5, true}
+		}
+	}
+	return Discount{D1: d[1], D2: d[2], D3: d[3]}
+}
+
+// kneserNey holds the discounts by depth and by count.
+type kneserNey [trie.MaxOrder][4]float64
+
+func (kn *kneserNey) terms(depth int, l *trie.Level) (discount, direct, weight float64) {
+	d, scale := &kn[depth], 1/float64(int64(l.Sum))
+	discount = d[min(l.Count, 3)]
+	freed := d[1]*float64(int64(l.N1)) + d[2]*float64(int64(l.N2)) + d[3]*float64(int64(l.N3))
+	return discount, (float64(int64(l.Count)) - discount) * scale, freed * scale
+}

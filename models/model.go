@@ -1,0 +1,210 @@
+package models
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gramdb/gramdb/store"
+	"github.com/gramdb/gramdb/store/text"
+	"github.com/gramdb/gramdb/trie"
+)
+
+// A Model gives probabilities to text. It is safe for concurrent use, and valid
+// until the snapshot that it was made from is closed.
+type Model struct {
+	estimator Estimator
+	spec      Spec
+	snapshot  *store.Snapshot
+	limit     Word
+	idle      sync.Pool // of *scratch
+}
+
+// scratch is what one call needs, kept so that calls do not allocate.
+type scratch struct {
+	Predictor
+	words [trie.MaxOrder + 1]Word
+	out   [1]Prediction
+}
+
+func newModel(snapshot *store.Snapshot, spec Spec, e Estimator) *Model {
+	m := &Model{estimator: e, spec: spec, snapshot: snapshot, limit: e.Vocabulary().Limit()}
+	m.idle.New = func() any { return &scratch{Predictor: e.Predictor()} }
+	return m
+}
+
+// Spec returns what the model is made of, with the defaults filled in.
+func (m *Model) Spec() Spec { return m.spec }
+
+// Vocabulary returns the words that the model predicts.
+func (m *Model) Vocabulary() Vocabulary { return m.estimator.Vocabulary() }
+
+// IDs returns the numbers of tokens, with Unknown for those not in the vocabulary.
+func (m *Model) IDs(tokens ...string) ([]Word, error) {
+	ids, vocabulary := make([]Word, len(tokens)), m.Vocabulary()
+	for i, token := range tokens {
+		id, err := vocabulary.ID(token)
+		if err != nil {
+			return nil, err
+		}
+		if ids[i] = id; id == None {
+			ids[i] = Unknown
+		}
+	}
+	return ids, nil
+}
+
+// Predict scores a sentence or a batch of them, given as numbers, and fills out
+// for the last len(out) words. A large batch is scored on all cores, and much
+// faster than its sentences one by one.
+func (m *Model) Predict(ctx context.Context, words []Word, out []Prediction) error {
+	if len(out) > len(words) {
+		return fmt.Errorf("cannot make %d predictions of %d words", len(out), len(words))
+	}
+	if err := m.check(words); err != nil {
+		return err
+	}
+	s := m.idle.Get().(*scratch)
+	s.words[0] = None
+	if err := s.Predict(ctx, s.words[:1], nil); err != nil {
+		return err
+	}
+	if err := s.Predict(ctx, words, out); err != nil {
+		return err
+	}
+	m.idle.Put(s)
+	return nil
+}
+
+func (m *Model) check(words []Word) error {
+	for _, w := range words {
+		if w >= m.limit {
+			return fmt.Errorf("%d is not the number of a word in this model; get numbers from its IDs or its Vocabulary", w)
+		}
+	}
+	return m.snapshot.Err()
+}
+
+// A State is as much of a text as can matter to what follows. States are
+// comparable, and equal ones predict alike, so a decoder can merge hypotheses.
+// The zero State is the empty context.
+type State struct {
+	words [trie.MaxOrder - 1]Word
+	n     uint8
+}
+
+// Start returns the State at the beginning of a sentence.
+func Start() State { return State{words: [trie.MaxOrder - 1]Word{Begin}, n: 1} }
+
+// Step scores one word, and returns the state after it. It is for models that
+// look back a fixed number of words.
+func (m *Model) Step(state State, word Word) (Prediction, State, error) {
+	if m.estimator.Order() == 0 {
+		return Prediction{}, State{}, fmt.Errorf("%v looks back without limit, so a State cannot hold its context; use Predict", m.spec)
+	}
+	if word <= Begin {
+		return Prediction{}, State{}, errors.New("cannot predict None or Begin; use Unknown for a word that the model lacks, and Start to begin a sentence")
+	}
+	s := m.idle.Get().(*scratch)
+	words := append(append(append(s.words[:0], None), state.words[:state.n]...), word)
+	if err := m.check(words); err != nil {
+		return Prediction{}, State{}, err
+	}
+	if err := s.Predict(context.Background(), words, s.out[:]); err != nil {
+		return Prediction{}, State{}, err
+	}
+	p := s.out[0]
+	next := State{n: min(p.Reach, state.n+1)}
+	copy(next.words[:], words[len(words)-int(next.n):])
+	m.idle.Put(s)
+	return p, next, nil
+}
+
+// A Question is a word and its context, as tokens.
+type Question struct {
+	Word    string
+	Context []string // as much of it as the model can use
+}
+
+// Tokens cuts a phrase into tokens as written. If it is a context, that keeps
+// only the last ones that the model can use.
+func (m *Model) Tokens(phrase string, isContext bool) ([]string, error) {
+	tokens, err := m.Vocabulary().Rules().Split(phrase)
+	order := m.estimator.Order()
+	if !isContext || order == 0 {
+		return tokens, err
+	}
+	start := max(0, len(tokens)-order+1)
+	for i := start; i < len(tokens); i++ {
+		if tokens[i] == text.BeginMarker {
+			start = i
+		}
+	}
+	return tokens[start:], err
+}
+
+// ask tokenises a word and its context, and returns the numbers of both.
+func (m *Model) ask(word, context string) (q Question, words []Word, err error) {
+	target, err := m.Tokens(word, false)
+	if err != nil {
+		return q, nil, err
+	}
+	if len(target) != 1 {
+		return q, nil, fmt.Errorf("%q is %d tokens, %q; give one, and put the others in the context or score the whole phrase", word, len(target), target)
+	}
+	if q.Word = target[0]; q.Word == text.BeginMarker {
+		return q, nil, errors.New("<s> is never predicted; it can only begin a context")
+	}
+	if q.Context, err = m.Tokens(context, true); err != nil {
+		return q, nil, err
+	}
+	if words, err = m.IDs(append(slices.Clip(q.Context), q.Word)...); err != nil {
+		return q, nil, err
+	}
+	return q, words, m.snapshot.Err()
+}
+
+// An Answer is a word's probability in a context.
+type Answer struct {
+	Question
+	Prediction
+}
+
+// Prob returns the probability of a word after a context. The context is taken
+// as written: begin it with <s> for the start of a sentence.
+func (m *Model) Prob(ctx context.Context, word, context string) (Answer, error) {
+	q, words, err := m.ask(word, context)
+	if err != nil {
+		return Answer{}, err
+	}
+	var out [1]Prediction
+	if err := m.Predict(ctx, words, out[:]); err != nil {
+		return Answer{}, err
+	}
+	if out[0].OOV = words[len(words)-1] == Unknown; q.Word == text.UnknownMarker {
+		trained, err := m.Vocabulary().HasUnknown()
+		if err != nil {
+			return Answer{}, err
+		}
+		out[0].OOV = !trained
+	}
+	return Answer{q, out[0]}, nil
+}
+
+// Backoff shows how Prob comes to its answer.
+func (m *Model) Backoff(ctx context.Context, word, context string) (Question, []Term, error) {
+	q, words, err := m.ask(word, context)
+	if err != nil {
+		return q, nil, err
+	}
+	last := len(words) - 1
+	terms, err := m.estimator.Explain(ctx, words[:last], words[last])
+	return q, terms, err
+}
+
+// ContextOf returns the tokens that a term of the question's path is conditioned on.
+func (q Question) ContextOf(t Term) []string {
+	return q.Context[len(q.Context)-min(len(q.Context), max(0, t.Order-1)):]
+}

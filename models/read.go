@@ -1,0 +1,281 @@
+package models
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gramdb/gramdb/store/text"
+)
+
+// ReadOptions say how Read scores text, and what it keeps of it.
+type ReadOptions struct {
+	// Records keeps each line or record, blank ones too. A model that adapts
+	// starts afresh with each, unless Continuous is set.
+	Records    bool
+	Continuous bool
+	Words      bool // keep the spellings, for Scored.Word
+	NoBegin    bool // score each sentence without <s> before it
+	NoEnd      bool // do not score </s>
+}
+
+// A Scored is a block of text with its predictions.
+type Scored struct {
+	Source int    // index into the sources
+	Header []byte // as in text.Block
+	// Tokens are the model's numbers. Begin starts each sentence, and those
+	// above it were scored and have a Prediction at the same index.
+	Tokens      []Word
+	Predictions []Prediction
+	Records     []text.Record // whose Ends are indexes into Tokens
+	// Idle says that no more input was ready, so output should be flushed.
+	Idle bool
+
+	end      int    // of Tokens in the batch
+	local    []Word // each token's number in spelled
+	spelled  []byte
+	spelling []int // where each ends in spelled
+}
+
+// Word returns token i as the text had it, even if the model does not know it.
+// It needs ReadOptions.Words.
+func (b *Scored) Word(i int) []byte {
+	if b.local == nil {
+		return nil
+	}
+	return b.spelled[b.spelling[b.local[i]]:b.spelling[b.local[i]+1]]
+}
+
+// Score returns the total of a text, in which each line is a sentence.
+func (m *Model) Score(ctx context.Context, s string) (Total, error) {
+	return m.Perplexity(ctx, text.String(s))
+}
+
+// Perplexity returns the total of files or other sources. Each sentence begins
+// at <s>, and its </s> is scored.
+func (m *Model) Perplexity(ctx context.Context, sources ...text.Source) (total Total, _ error) {
+	_, err := m.Read(ctx, ReadOptions{}, sources, func(blocks []*Scored) error {
+		for _, b := range blocks {
+			total.Add(b.Total(0, len(b.Tokens)))
+		}
+		return nil
+	})
+	return total, err
+}
+
+// Read scores sources of any size on all cores, within the store's memory budget.
+// It calls use with the next blocks, in input order, as soon as it has a large
+// batch or the input pauses. The blocks are valid only during the call.
+func (m *Model) Read(ctx context.Context, opts ReadOptions, sources []text.Source, use func([]*Scored) error) ([]text.Summary, error) {
+	trained, err := m.Vocabulary().HasUnknown()
+	if err != nil {
+		return nil, err
+	}
+	budget := m.snapshot.DB().Options()
+	s := m.idle.Get().(*scratch)
+	r := &reading{Model: m, ReadOptions: opts, predictor: s.Predictor, use: use, trainedUnknown: trained, memory: budget.Memory}
+	r.words = append(make([]Word, 0, r.expected(sources)), None)
+	how := text.Options{Threads: budget.Threads, Memory: budget.Memory / 8, Records: opts.Records}
+	summaries, err := text.Read(ctx, m.Vocabulary().Rules(), sources, how, func(b *text.Block) error {
+		if err := r.take(b); err != nil || !b.Idle && !r.full() {
+			return err
+		}
+		return r.flush(ctx)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := r.flush(ctx); err != nil {
+		return nil, err
+	}
+	if cap(r.words) < 1<<16 { // else the predictor has large buffers, best let go
+		m.idle.Put(s)
+	}
+	return summaries, nil
+}
+
+// A reading gathers blocks into batches, which score faster the larger they are.
+type reading struct {
+	*Model
+	ReadOptions
+	predictor      Predictor
+	use            func([]*Scored) error
+	trainedUnknown bool
+	memory         int64
+
+	// seen remembers look-ups in the vocabulary: known is its answer for each.
+	seen    *text.Lexicon
+	known   []Word
+	numbers []Word // for the words of the block at hand
+	taken   int    // blocks so far
+
+	blocks      []*Scored
+	words       []Word
+	unknown     []int32 // places in words
+	begins      []int32
+	predictions []Prediction
+	held        int64 // bytes of records and spellings
+	midRecord   bool
+}
+
+// batchSize is the most words to score at once, each taking a few dozen bytes
+// for every component of the model.
+func (r *reading) batchSize() int {
+	return int(min(r.memory/int64(96*(1+len(r.spec.Parts))), largestBatch/2))
+}
+
+func (r *reading) full() bool { return len(r.words) >= r.batchSize() || r.held >= r.memory/4 }
+
+// expected guesses the size of the first batch, to save growing it.
+func (r *reading) expected(sources []text.Source) int {
+	var size int64
+	for _, s := range sources {
+		size += max(0, s.Size())
+	}
+	return int(min(size/4+8, int64(r.batchSize()+1<<20)))
+}
+
+// lookUp finds the model's number for each word of a block, or None.
+func (r *reading) lookUp(words *text.Lexicon) error {
+	// One short string is not worth remembering.
+	if r.taken++; r.seen == nil && (r.taken > 1 || words.Len() > 1<<10) || r.seen != nil && r.seen.Bytes() > r.memory/8 {
+		r.seen, r.known = text.NewLexicon(), append(r.known[:0], None, Begin, End, Unknown)
+	}
+	r.numbers = append(slices.Grow(r.numbers[:0], words.Len()), None, Begin, End, None)
+	if r.trainedUnknown {
+		r.numbers[Unknown] = Unknown
+	}
+	vocabulary := r.Vocabulary()
+	for id := Unknown + 1; int(id) < words.Len(); id++ {
+		word := words.Word(id)
+		if r.seen != nil {
+			if at := r.seen.Intern(word); int(at) < len(r.known) {
+				r.numbers = append(r.numbers, r.known[at])
+				continue
+			}
+		}
+		number, err := vocabulary.ID(string(word))
+		if err != nil {
+			return err
+		}
+		if r.numbers = append(r.numbers, number); r.seen != nil {
+			r.known = append(r.known, number)
+		}
+	}
+	return nil
+}
+
+// take adds a block to the batch, with copies of what is to be kept of it.
+func (r *reading) take(b *text.Block) error {
+	if err := r.lookUp(b.Words); err != nil {
+		return err
+	}
+	s := &Scored{Source: b.Source, Header: slices.Clone(b.Header), Idle: b.Idle}
+	start, from := r.start(), 0
+	if r.Words {
+		s.local = make([]Word, len(r.words)-start, len(b.Tokens)+len(b.Records)+1)
+		s.spelling = make([]int, 1, b.Words.Len()+1)
+		for id := range Word(b.Words.Len()) {
+			s.spelled = append(s.spelled, b.Words.Word(id)...)
+			s.spelling = append(s.spelling, len(s.spelled))
+		}
+		r.held += int64(cap(s.spelled) + 8*cap(s.spelling) + 4*cap(s.local))
+	}
+	if r.Records {
+		s.Records = r.copyRecords(b.Records)
+		for i := range s.Records {
+			record := &s.Records[i]
+			if !r.midRecord && !r.Continuous {
+				r.append(s, []Word{None})
+			}
+			r.append(s, b.Tokens[from:record.End])
+			from, record.End, r.midRecord = record.End, len(r.words)-start, record.Continues
+		}
+	}
+	r.append(s, b.Tokens[from:])
+	s.end = len(r.words)
+	r.blocks = append(r.blocks, s)
+	return nil
+}
+
+// start is where the next block begins in the batch.
+func (r *reading) start() int {
+	if len(r.blocks) == 0 {
+		return 0
+	}
+	return r.blocks[len(r.blocks)-1].end
+}
+
+func (r *reading) append(s *Scored, tokens []Word) {
+	if r.Words {
+		s.local = append(s.local, tokens...)
+	}
+	start := len(r.words)
+	r.words = append(r.words, tokens...)
+	words, numbers := r.words[start:], r.numbers
+	for i, id := range words {
+		if words[i] = numbers[id]; words[i] == None && id != None {
+			words[i], r.unknown = Unknown, append(r.unknown, int32(start+i))
+		}
+	}
+	for i := 0; r.NoBegin && i < len(words); i++ {
+		if words[i] == Begin {
+			words[i], r.begins = None, append(r.begins, int32(start+i))
+		}
+	}
+}
+
+func (r *reading) copyRecords(records []text.Record) []text.Record {
+	size, fields := 0, 0
+	for _, record := range records {
+		size, fields = size+len(record.Raw)+len(record.Text), fields+len(record.Fields)
+		for _, f := range record.Fields {
+			size += len(f.Value)
+		}
+	}
+	r.held += int64(size + 112*len(records) + 48*fields)
+	arena, allFields := make([]byte, 0, size), make([]text.Field, 0, fields)
+	keep := func(b []byte) []byte {
+		if b == nil {
+			return nil
+		}
+		arena = append(arena, b...)
+		return slices.Clip(arena[len(arena)-len(b):])
+	}
+	records = slices.Clone(records)
+	for i := range records {
+		record := &records[i]
+		record.Raw, record.Text = keep(record.Raw), keep(record.Text)
+		for _, f := range record.Fields {
+			f.Value = keep(f.Value)
+			allFields = append(allFields, f)
+		}
+		record.Fields = slices.Clip(allFields[len(allFields)-len(record.Fields):])
+	}
+	return records
+}
+
+// flush scores the batch and hands it over.
+func (r *reading) flush(ctx context.Context) error {
+	r.predictions = slices.Grow(r.predictions[:0], len(r.words))[:len(r.words)]
+	if err := r.predictor.Predict(ctx, r.words, r.predictions); err != nil || len(r.blocks) == 0 {
+		return err
+	}
+	for _, at := range r.unknown {
+		r.predictions[at].OOV = true
+	}
+	for _, at := range r.begins {
+		r.words[at] = Begin
+	}
+	for i := 0; r.NoEnd && i < len(r.words); i++ {
+		if r.words[i] == End {
+			r.words[i] = None
+		}
+	}
+	start := 0
+	for _, b := range r.blocks {
+		b.Tokens, b.Predictions, start = r.words[start:b.end], r.predictions[start:b.end], b.end
+	}
+	err := r.use(r.blocks)
+	r.blocks, r.words, r.unknown, r.begins, r.held = nil, r.words[:0], r.unknown[:0], r.begins[:0], 0
+	return err
+}
