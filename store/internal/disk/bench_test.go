@@ -37,13 +37,9 @@ func filled(b *testing.B) string {
 	return dir
 }
 
-// visit opens the store at dir for one call of f, as a short process would.
+// visit is inspect for a store that must open.
 func visit(dir string, f func(*View)) {
-	s := must(Open(dir, Options{}))
-	defer s.Close()
-	v := must(s.View())
-	defer v.Close()
-	f(v)
+	must(dir, inspect(dir, func(v *View) error { f(v); return nil }))
 }
 
 func BenchmarkWrite(b *testing.B) {

@@ -146,22 +146,14 @@ func TestDamageToEveryFile(t *testing.T) {
 
 // readDamaged demands that no page reads wrongly, and returns what Check finds.
 func readDamaged(t *testing.T, dir string, m model) error {
-	s, err := Open(dir, Options{Create: true})
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	v, err := s.View()
-	if err != nil {
-		return err
-	}
-	defer v.Close()
-	for id, want := range m.pages {
-		if got, err := v.Page(id); !errors.Is(err, ErrCorrupt) && !bytes.Equal(got, want) {
-			t.Errorf("page %d is wrong (error: %v)", id, err)
+	return inspect(dir, func(v *View) error {
+		for id, want := range m.pages {
+			if got, err := v.Page(id); !errors.Is(err, ErrCorrupt) && !bytes.Equal(got, want) {
+				t.Errorf("page %d is wrong (error: %v)", id, err)
+			}
 		}
-	}
-	return v.Check(background, nil)
+		return v.Check(background, nil)
+	})
 }
 
 func TestDamageIsNotCopied(t *testing.T) {

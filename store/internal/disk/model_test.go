@@ -50,7 +50,10 @@ func (m model) compare(v *View) error {
 }
 
 // compareDir compares the model with the store as a new process would find it.
-func (m model) compareDir(dir string) error {
+func (m model) compareDir(dir string) error { return inspect(dir, m.compare) }
+
+// inspect opens the store at dir for one call of f, as a short process would.
+func inspect(dir string, f func(*View) error) error {
 	s, err := Open(dir, Options{Create: true})
 	if err != nil {
 		return err
@@ -61,7 +64,7 @@ func (m model) compareDir(dir string) error {
 		return err
 	}
 	defer v.Close()
-	return m.compare(v)
+	return f(v)
 }
 
 func randomPage(rng *rand.Rand, size int) []byte {
