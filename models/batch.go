@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/gramdb/gramdb/trie"
@@ -21,7 +22,8 @@ type ngramPredictor struct {
 }
 
 type ngramWorker struct {
-	walker *trie.Walker
+	walker    *trie.Walker
+	positions [trie.Lanes]uint32
 	trie.Grouper
 }
 
@@ -46,13 +48,25 @@ func (p *ngramPredictor) Predict(ctx context.Context, words []Word, out []Predic
 	if len(out) >= smallestBatch {
 		return p.predictBatch(ctx, from, out)
 	}
-	w := p.worker(0).walker
-	for i := range out {
-		if out[i] = (Prediction{}); p.words[from+i] > Begin {
-			out[i] = p.predict(w, p.words[:from+i+1])
+	w, n := p.worker(0), 0
+	for at := from; at < len(p.words); at++ {
+		if out[at-from] = (Prediction{}); p.words[at] > Begin {
+			w.positions[n] = uint32(at)
+			n++
+		}
+		if n == trie.Lanes || n > 0 && at+1 == len(p.words) {
+			p.predictAt(w, w.positions[:n], from, out)
+			n = 0
 		}
 	}
-	return w.Err()
+	return w.walker.Err()
+}
+
+func (p *ngramPredictor) predictAt(w *ngramWorker, positions []uint32, from int, out []Prediction) {
+	w.walker.WalkAll(p.words, positions, p.order-1)
+	for lane, at := range positions {
+		out[int(at)-from] = p.predict(w.walker.Levels(lane))
+	}
 }
 
 func (p *ngramPredictor) predictBatch(ctx context.Context, from int, out []Prediction) error {
@@ -66,14 +80,10 @@ func (p *ngramPredictor) predictBatch(ctx context.Context, from int, out []Predi
 	for share := range threads {
 		w := p.worker(share)
 		group.Go(func() error {
-			for i := range w.Group(p.words, from, share, threads) {
-				if i%4096 == 0 && ctx.Err() != nil {
-					return ctx.Err()
-				}
-				at := w.Position(i)
-				out[at-from] = p.predict(w.walker, p.words[:at+1])
+			for i, n := 0, w.Group(p.words, from, share, threads); i < n && ctx.Err() == nil; i += trie.Lanes {
+				p.predictAt(w, w.Positions(i), from, out)
 			}
-			return w.walker.Err()
+			return cmp.Or(ctx.Err(), w.walker.Err())
 		})
 	}
 	return group.Wait()

@@ -51,10 +51,8 @@ func (n *ngram) Vocabulary() Vocabulary { return n.corpus }
 func (n *ngram) Order() int             { return n.order }
 func (n *ngram) Predictor() Predictor   { return &ngramPredictor{ngram: n} }
 
-// predict scores the last of words.
-func (n *ngram) predict(w *trie.Walker, words []Word) Prediction {
-	last := len(words) - 1
-	levels := w.Walk(words[max(0, last+1-n.order):last], words[last])
+// predict scores a word from the levels of its path.
+func (n *ngram) predict(levels []trie.Level) Prediction {
 	p := Prediction{Prob: n.uniform, Order: 1}
 	for depth := range levels {
 		if level := &levels[depth]; level.Sum > 0 {

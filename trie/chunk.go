@@ -146,7 +146,8 @@ func (cs *chunkSorter) write(s shape, c *chunk, out *runWriter) {
 // Walker reads each page once and in order. It reuses its buffers.
 type Grouper struct {
 	contextSort
-	keys []uint64
+	keys      []uint64
+	positions [Lanes]uint32
 }
 
 // Group sorts one of several equal shares of the positions in words[from:] that
@@ -172,5 +173,12 @@ func (g *Grouper) Group(words []Word, from, share, shares int) int {
 	return len(g.keys)
 }
 
-// Position returns the ith position of the last Group.
-func (g *Grouper) Position(i int) int { return g.position(g.keys[i]) }
+// Positions returns up to Lanes positions of the last Group, from the ith on.
+// They are valid until the next call.
+func (g *Grouper) Positions(i int) []uint32 {
+	keys := g.keys[i:min(i+Lanes, len(g.keys))]
+	for j, key := range keys {
+		g.positions[j] = uint32(g.position(key))
+	}
+	return g.positions[:len(keys)]
+}

@@ -2,6 +2,7 @@ package trie
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/gramdb/gramdb/trie/paged"
 )
@@ -56,16 +57,25 @@ func (h block) dataAt(bit uint) int { return int(bit+7) >> 3 }
 // search finds the last row whose key is at most key, or else the first row.
 // It returns the row's position in bits and how far key is past the row's.
 func (h block) search(p []byte, key Word) (bit uint, past int64) {
-	stride, mask := h.stride(), uint64(1)<<(h.keyWidth()&63)-1
+	stride, mask, n := h.stride(), uint64(1)<<(h.keyWidth()&63)-1, h.rows()
+	// One bounds check here stands for those of all the loads.
+	base := unsafe.Pointer(unsafe.SliceData(p[:blockHeader+n*stride>>3+padding]))
+	distance := func(bit uint) int64 {
+		return int64(key) - int64(le.Uint64((*[8]byte)(unsafe.Add(base, bit>>3))[:])>>(bit&7)&mask)
+	}
 	bit = 8 * blockHeader
-	for n := h.rows(); n > 1; {
+	// Arithmetic and a fixed number of steps, so that no branch is mispredicted.
+	steps := 5
+	if n > blockRows {
+		steps = 8
+	}
+	for range steps {
 		half := n >> 1
 		step := half * stride
-		// Arithmetic, because a branch here would be mispredicted half the time.
-		bit += step &^ uint((int64(key)-int64(narrow(p, bit+step, mask)))>>63)
+		bit += step &^ uint(distance(bit+step)>>63)
 		n -= half
 	}
-	return bit, int64(key) - int64(narrow(p, bit, mask))
+	return bit, distance(bit)
 }
 
 // counts reads the follower whose row starts at bit.

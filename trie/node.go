@@ -95,7 +95,7 @@ func (r *reader) leaf(t table, key Word) []byte {
 	if !t.paged {
 		return t.bytes
 	}
-	leaf, err := paged.Leaf(r.pages, t.bytes, key)
+	leaf, err := paged.NumberLeaf(r.pages, t.bytes, key)
 	if err != nil {
 		r.fail(err)
 	}

@@ -65,7 +65,7 @@ func (ref reference) walk(order, rawFrom int, context []Word, word Word) (levels
 		var level Level
 		for w, c := range followers {
 			count := c.Continuation
-			if n >= rawFrom || n == order-1 || n > 0 && suffix[0] == Begin {
+			if n >= rawFrom || n > 0 && suffix[0] == Begin {
 				count = c.Raw
 			}
 			if level.add(count, 1); w == word {

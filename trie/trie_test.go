@@ -138,19 +138,32 @@ func (tr *trial) verify(probe []Word) {
 		rawFrom = 0
 	}
 	probe = append(append(slices.Clone(probe[:min(len(probe), 200)]), tr.text(5)...), None, tr.word(), tr.word())
-	w, walked := tr.trie.Walker(tr.pages, rawFrom), 0
-	var g Grouper
-	for share := range 3 {
-		for i := range g.Group(probe, 0, share, 3) {
-			at := g.Position(i)
-			got, want := slices.Clone(w.Walk(probe[:at], probe[at])), ref.walk(tr.trie.Order, rawFrom, probe[:at], probe[at])
+	w, walked, reach := tr.trie.Walker(tr.pages, rawFrom), 0, tr.rng.IntN(2*tr.trie.Order)
+	w.walked = tr.rng.IntN(4400) // so that some come to cache the root
+	walk := func(positions []uint32) {
+		w.WalkAll(probe, positions, reach)
+		for lane, at := range positions {
+			got, want := w.Levels(lane), ref.walk(min(reach+1, tr.trie.Order), min(rawFrom, tr.trie.Order-1), probe[:at], probe[at])
 			for i := 0; tr.trie.Kind == Opaque && i < min(len(got), len(want)); i++ {
 				got[i].Totals = want[i].Totals
 			}
-			if walked++; len(tr.records) > 0 && !slices.Equal(got, want) {
-				tr.Fatalf("walk to %v gave %v, want %v", probe[max(0, at-tr.trie.Order):at+1], got, want)
+			if len(tr.records) > 0 && !slices.Equal(got, want) {
+				tr.Fatalf("walk to %v gave %v, want %v", probe[max(0, int(at)-tr.trie.Order):at+1], got, want)
 			}
 		}
+	}
+	var g Grouper
+	var all []uint32
+	for share := range 3 {
+		for i, n := 0, g.Group(probe, 0, share, 3); i < n; i += Lanes {
+			walk(g.Positions(i))
+			all = append(all, g.Positions(i)...)
+		}
+	}
+	walked = len(all)
+	slices.Sort(all)
+	for positions := range slices.Chunk(all, 1+tr.rng.IntN(Lanes)) {
+		walk(positions)
 	}
 	if want := len(slices.DeleteFunc(probe, func(w Word) bool { return w <= Begin })); walked != want {
 		tr.Fatalf("the groups held %d positions, want %d", walked, want)

@@ -8,112 +8,205 @@ type Level struct {
 	Totals        // of all the node's followers, in the same kind of count
 }
 
-// A Walker reads backoff paths. It keeps its last path, so contexts that end
-// alike are cheapest one after another. It is for one goroutine at a time.
+// Lanes is how many paths a Walker can follow at once.
+const Lanes = 64
+
+// A Walker reads backoff paths. It is for one goroutine at a time.
+//
+// A walk spends most of its time waiting for memory, so a Walker takes many
+// paths down together, a depth at a time, and their waits overlap. Neighbouring
+// lanes whose contexts end alike share the work of finding their nodes.
 type Walker struct {
 	shape
-	reader
+	prober
 	rawFrom int
+	top     node
 
-	levels [MaxOrder]Level
-	steps  [MaxOrder]step
-	path   [MaxOrder]Word
-	// The first nodes steps are nodes. If stopped, path[nodes-1] has been looked
-	// up in the last of them, and led to bucket or to nothing.
-	nodes   int
-	stopped bool
-	bucket  []byte
+	lanes  []lane
+	levels []Level // last+1 for each lane
+	groups []group
+	walked int
+	hot    *hotRoot
+	text   [MaxOrder]Word
 }
 
-// A step is a node on the path.
-type step struct {
-	followers, children table
-	raw                 bool
-	word                Word // the follower whose count is in the level
+type lane struct {
+	context [MaxOrder]Word // most recent word first
+	word    Word
+	length  uint8 // of the context
+	depth   uint8 // how many levels it has so far
+	found   uint8 // and how many of them have the word
+	follows bool  // its word comes right after the previous lane's
+}
+
+// A group is neighbouring lanes that have reached the same subtree.
+type group struct {
+	subtree  []byte
+	from, to uint8
+}
+
+// A hotRoot remembers look-ups in the root, which every path makes twice and
+// which mostly concern the same few words.
+type hotRoot struct {
+	counts   [1 << 18]uint32 // plus one
+	subtrees [1 << 16][]byte
 }
 
 // Walker returns a Walker that gives raw counts for contexts of at least rawFrom
 // words, and adjusted counts for shorter ones.
 func (t Trie) Walker(pages paged.Reader, rawFrom int) *Walker {
-	w := &Walker{shape: t.shape(), reader: reader{pages: pages}, rawFrom: min(rawFrom, t.Order-1)}
-	if root := w.root(t); root != nil {
-		w.push(root)
-	}
+	w := &Walker{shape: t.shape(), rawFrom: min(rawFrom, t.Order-1)}
+	w.pages = pages
+	w.top = w.root(t)
 	return w
 }
 
 // Err returns the first failure to read a page. Results mean nothing after one.
 func (w *Walker) Err() error { return w.err }
 
-func (w *Walker) push(n node) {
-	depth := w.nodes
-	s := &w.steps[depth]
-	s.followers, s.children = n.tables()
-	s.raw, s.word = depth >= w.rawFrom || depth > 0 && w.path[depth-1] == Begin, None
-	w.levels[depth] = Level{Totals: n.totals(s.raw)}
-	w.nodes++
-}
-
-// Walk returns a level for each suffix of context that is in the trie, shortest
-// first. The context is in the order of the text, and is read back to Begin or
-// None at most. The levels are valid until the next call.
+// Walk follows one path, and returns its Levels.
 func (w *Walker) Walk(context []Word, word Word) []Level {
-	if w.nodes == 0 {
-		return nil
-	}
-	length, inBucket := w.descend(context)
-	nodes := min(w.nodes, length+1)
-	absent := false
-	for depth := range nodes {
-		s, level := &w.steps[depth], &w.levels[depth]
-		if s.word != word {
-			s.word, level.Count = word, 0
-			// What follows a context also follows its suffixes.
-			if !absent {
-				c := w.follower(s.followers, word)
-				absent = c == Counts{} && w.kind != Opaque
-				if level.Count = c.Continuation; s.raw {
-					level.Count = c.Raw
-				}
-			}
-		} else {
-			absent = level.Count == 0 && w.kind == Derived
-		}
-	}
-	if inBucket {
-		nodes = w.walkBucket(context[len(context)-length:], word)
-	}
-	return w.levels[:nodes]
+	text := append(append(w.text[:0], context[max(0, len(context)-w.last):]...), word)
+	w.WalkAll(text, []uint32{uint32(len(text) - 1)}, w.last)
+	return w.Levels(0)
 }
 
-// descend follows context through the nodes. It returns the length of the
-// context, and whether that goes on into w.bucket.
-func (w *Walker) descend(context []Word) (length int, inBucket bool) {
-	for end := min(len(context), w.last); length < end; {
-		word := context[len(context)-1-length]
-		if word == None {
-			break
+// Levels returns a level for each suffix of a lane's context that is in the trie,
+// shortest first. They are valid until the next walk.
+func (w *Walker) Levels(lane int) []Level {
+	return w.levels[lane*(w.last+1):][:w.lanes[lane].depth]
+}
+
+// WalkAll follows the paths of the words at up to Lanes positions in text. A
+// context has at most reach words, and goes back to Begin or None at most.
+func (w *Walker) WalkAll(text []Word, positions []uint32, reach int) {
+	w.start(text, positions, min(reach, w.last))
+	for depth := 0; len(w.groups) > 0; depth++ {
+		w.readNodes(depth)
+		w.descend(depth)
+	}
+}
+
+func (w *Walker) start(text []Word, positions []uint32, reach int) {
+	if n := len(positions); n > len(w.lanes) {
+		n = min(Lanes, 2*n-1)
+		w.lanes, w.levels = make([]lane, n), make([]Level, n*(w.last+1))
+	}
+	if w.walked += len(positions); w.hot == nil && w.walked > 1<<12 {
+		w.hot = new(hotRoot)
+	}
+	var sink Word
+	for _, at := range positions {
+		sink += text[at] + text[max(0, int(at)-reach)]
+	}
+	w.sink += byte(sink)
+	previous := -2
+	for i, position := range positions {
+		l, at := &w.lanes[i], int(position)
+		length, live := uint64(0), uint64(1)
+		for j := range min(reach, at) {
+			word := text[at-1-j]
+			l.context[j&(MaxOrder-1)] = word
+			length += live & one(word != None)
+			live &= one(word > Begin)
 		}
-		known := length+1 < w.nodes || length+1 == w.nodes && w.stopped
-		if length < w.nodes && !(known && w.path[length] == word) {
-			w.path[length], w.nodes = word, length+1
-			child := w.child(w.steps[length].children, word)
-			if w.stopped = !isNode(child); w.stopped {
-				w.bucket = child
+		l.word, l.length, l.depth, l.found = text[at], uint8(length), 0, 0
+		l.follows, previous = at == previous+1 && w.kind == Derived, at
+	}
+	if w.groups = w.groups[:0]; w.top != nil {
+		w.groups = append(w.groups, group{w.top, 0, uint8(len(positions))})
+	}
+}
+
+// readNodes fills in the levels at one depth, and all that lie in buckets.
+func (w *Walker) readNodes(depth int) {
+	w.probes = w.probes[:0]
+	stride, nodes := w.last+1, w.groups[:0]
+	for _, g := range w.groups {
+		if !isNode(g.subtree) {
+			for i := g.from; i < g.to; i++ {
+				w.readBucketLevels(g.subtree, depth, &w.lanes[i], w.levels[int(i)*stride:][:stride])
+			}
+			continue
+		}
+		nodes = append(nodes, g)
+		raw := w.isRaw(&w.lanes[g.from], depth)
+		totals := node(g.subtree).totals(raw)
+		followers, _ := node(g.subtree).tables()
+		for i := g.from; i < g.to; i++ {
+			l, level := &w.lanes[i], &w.levels[int(i)*stride+depth]
+			l.depth++
+			level.Count, level.Totals = 0, totals
+			if depth == 0 && w.hot != nil && int(l.word) < len(w.hot.counts) && w.hot.counts[l.word] > 1 {
+				level.Count, l.found = uint64(w.hot.counts[l.word]-1), 1
+			} else if int(l.found) == depth || w.kind == Opaque {
+				// Otherwise the word does not even follow a suffix of this context.
+				w.ask(followers, l.word, i, uint8(one(raw)))
+			}
+		}
+	}
+	w.groups = nodes
+	w.resolve()
+	for _, i := range w.hits {
+		p := &w.probes[i]
+		c, l := p.h.counts(p.block, uint(p.bit)), &w.lanes[p.from]
+		if p.to == 0 {
+			c.Raw = c.Continuation
+		}
+		w.levels[int(p.from)*stride+depth].Count = c.Raw
+		l.found++
+		if depth == 0 && w.hot != nil && int(l.word) < len(w.hot.counts) && c.Raw < 1<<32-1 {
+			w.hot.counts[l.word] = uint32(c.Raw) + 1
+		}
+	}
+}
+
+func (w *Walker) isRaw(l *lane, depth int) bool {
+	return depth >= w.rawFrom || depth > 0 && l.context[(depth-1)&(MaxOrder-1)] == Begin
+}
+
+// descend replaces the groups, which are all at nodes, by those a depth below.
+func (w *Walker) descend(depth int) {
+	w.probes = w.probes[:0]
+	nodes, at := len(w.groups), depth&(MaxOrder-1)
+	for _, g := range w.groups[:nodes] {
+		_, children := node(g.subtree).tables()
+		for i := g.from; i < g.to; {
+			l, from := &w.lanes[i], i
+			// A context occurs only where the previous lane found it as an n-gram.
+			if i++; int(l.length) <= depth || l.follows && int(w.lanes[from-1].found) <= depth {
+				continue
+			}
+			word := l.context[at]
+			for i < g.to && w.lanes[i].context[at] == word && int(w.lanes[i].length) > depth {
+				i++
+			}
+			if depth == 0 && w.hot != nil && int(word) < len(w.hot.subtrees) && w.hot.subtrees[word] != nil {
+				w.groups = append(w.groups, group{w.hot.subtrees[word], from, i})
 			} else {
-				w.push(child)
+				w.ask(children, word, from, i)
 			}
 		}
-		if length++; word == Begin {
-			break
+	}
+	w.groups = w.groups[:copy(w.groups, w.groups[nodes:])]
+	w.resolve()
+	for _, i := range w.hits {
+		p := &w.probes[i]
+		subtree := p.h.data(p.block, uint(p.bit))
+		w.groups = append(w.groups, group{subtree, p.from, p.to})
+		if word := w.lanes[p.from].context[0]; depth == 0 && w.hot != nil && int(word) < len(w.hot.subtrees) {
+			w.hot.subtrees[word] = subtree
 		}
 	}
-	return length, length >= w.nodes && len(w.bucket) > 0
+	sink := byte(0)
+	for i := range w.groups {
+		sink += touch(w.groups[i].subtree)
+	}
+	w.sink += sink
 }
 
-// walkBucket derives the levels that lie in w.bucket, and returns how many
-// levels there are in all.
-func (w *Walker) walkBucket(context []Word, word Word) int {
+// readBucketLevels derives a lane's levels from the bucket that it has reached.
+func (w *Walker) readBucketLevels(bucket []byte, depth int, l *lane, levels []Level) {
 	type match struct {
 		count                   uint64
 		matched, agreed, length int8
@@ -124,18 +217,18 @@ func (w *Walker) walkBucket(context []Word, word Word) int {
 		b       bucketReader
 		n       int
 	)
-	depth, deepest := w.nodes, w.nodes
-	for leftmost := w.path[depth-1] == Begin; b.next(w.bucket, w.shape, depth, leftmost); n++ {
+	deepest := depth
+	for leftmost := l.context[depth-1] == Begin; b.next(bucket, w.shape, depth, leftmost); n++ {
 		matched := depth
-		for end := min(b.length, len(context)); matched < end && b.context[matched] == context[len(context)-1-matched]; {
+		for end := min(b.length, int(l.length)); matched < end && b.context[matched] == l.context[matched]; {
 			matched++
 		}
-		matches[n] = match{b.count, int8(matched), int8(b.agreed), int8(b.length), b.follower == word}
+		matches[n] = match{b.count, int8(matched), int8(b.agreed), int8(b.length), b.follower == l.word}
 		deepest = max(deepest, matched)
 	}
 	matches[n].agreed = -1
 	for d := depth; d <= deepest; d++ {
-		raw := d >= w.rawFrom || context[len(context)-d] == Begin
+		raw := w.isRaw(l, d)
 		var level Level
 		var count uint64
 		for i, m := range matches[:n] {
@@ -151,7 +244,8 @@ func (w *Walker) walkBucket(context []Word, word Word) int {
 			level.Count += count * (ends & one(m.wanted))
 			count *= 1 - ends
 		}
-		w.levels[d] = level
+		levels[d] = level
+		l.found += uint8(one(level.Count > 0))
 	}
-	return deepest + 1
+	l.depth = uint8(deepest + 1)
 }

@@ -70,10 +70,10 @@ func find[K Key](x Index, key K) int {
 	return x.findText(any(key).(string))
 }
 
-// Leaf returns the only leaf that can hold key, or nil if the table is empty.
-func Leaf[K Key](r Reader, x Index, key K) ([]byte, error) {
+// NumberLeaf returns the only leaf that can hold key, or nil if there is none.
+func NumberLeaf(r Reader, x Index, key uint32) ([]byte, error) {
 	for len(x) > 0 {
-		id, height := x.target(find(x, key))
+		id, height := x.target(x.findNumber(key))
 		page, err := r.Page(id)
 		if err != nil || height == 0 {
 			return page, err

@@ -40,12 +40,13 @@ func seekLeaf(leaf []byte, key string, buf []byte) mapLeaf {
 }
 
 func splitRow(row []byte) (shared int, suffix, value, rest []byte) {
+	if a, b, c := row[0], row[1], row[2]; a|b|c < 0x80 {
+		end := 3 + int(b)
+		return int(a), row[3:end], row[end : end+int(c)], row[end+int(c):]
+	}
 	var sizes [3]int
 	for i := range sizes {
-		v, n := uint64(row[0]), 1
-		if v >= 0x80 {
-			v, n = binary.Uvarint(row)
-		}
+		v, n := binary.Uvarint(row)
 		sizes[i], row = int(v), row[n:]
 	}
 	return sizes[0], row[:sizes[1]], row[sizes[1]:][:sizes[2]], row[sizes[1]+sizes[2]:]
@@ -62,7 +63,8 @@ func (l *mapLeaf) next() bool {
 
 // Get returns the value of key, or nil. The bytes belong to a page.
 func (m Map) Get(key string) ([]byte, error) {
-	leaf, err := Leaf(m.Pages, m.Index, key)
+	var leaf []byte
+	_, err := Leaves(m.Pages, m.Index, key, func(first []byte) bool { leaf = first; return false })
 	if err != nil {
 		return nil, err
 	}
