@@ -39,6 +39,8 @@ type Literal struct {
 type Ident struct {
 	expr
 	Name string
+	// Bracketed says that it stood alone in brackets, which makes a Name a variable.
+	Bracketed bool
 }
 
 // Param is $name.
