@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/gramdb/gramdb/trie"
+	"github.com/gramdb/gramdb/trie/bulk"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -22,8 +23,9 @@ type ngramPredictor struct {
 }
 
 type ngramWorker struct {
-	walker    *trie.Walker
-	positions [trie.Lanes]uint32
+	walker      *trie.Walker
+	positions   [trie.Lanes]uint32
+	predictions [trie.Lanes]Prediction
 	trie.Grouper
 }
 
@@ -43,7 +45,8 @@ func (p *ngramPredictor) Predict(ctx context.Context, words []Word, out []Predic
 		return p.Predict(ctx, words[len(words)-rest:], out[largestBatch:])
 	}
 	kept := copy(p.words, p.words[max(0, len(p.words)-p.order):])
-	p.words = append(p.words[:kept], words[max(0, len(words)-len(out)-p.order):]...)
+	words = words[max(0, len(words)-len(out)-p.order):]
+	p.words = append(append(bulk.Resize(p.words, kept+len(words))[:0], p.words[:kept]...), words...)
 	from := len(p.words) - len(out)
 	if len(out) >= smallestBatch {
 		return p.predictBatch(ctx, from, out)
@@ -64,8 +67,12 @@ func (p *ngramPredictor) Predict(ctx context.Context, words []Word, out []Predic
 
 func (p *ngramPredictor) predictAt(w *ngramWorker, positions []uint32, from int, out []Prediction) {
 	w.walker.WalkAll(p.words, positions, p.order-1)
+	for lane := range positions {
+		w.predictions[lane] = p.predict(w.walker.Levels(lane))
+	}
+	// In a loop of their own, these scattered stores overlap.
 	for lane, at := range positions {
-		out[int(at)-from] = p.predict(w.walker.Levels(lane))
+		out[int(at)-from] = w.predictions[lane]
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gramdb/gramdb/store/text"
+	"github.com/gramdb/gramdb/trie/bulk"
 )
 
 // ReadOptions say how Read scores text, and what it keeps of it.
@@ -73,11 +74,11 @@ func (m *Model) Read(ctx context.Context, opts ReadOptions, sources []text.Sourc
 	budget := m.snapshot.DB().Options()
 	s := m.idle.Get().(*scratch)
 	r := &reading{Model: m, ReadOptions: opts, predictor: s.Predictor, use: use, trainedUnknown: trained, memory: budget.Memory}
-	r.words = append(make([]Word, 0, r.expected(sources)), None)
+	r.words = append(bulk.Make[Word](0, r.expected(sources)), None)
 	how := text.Options{Threads: budget.Threads, Memory: budget.Memory / 8, Records: opts.Records}
 	summaries, err := text.Read(ctx, m.Vocabulary().Rules(), sources, how, func(b *text.Block) error {
-		if err := r.take(b); err != nil || !b.Idle && !r.full() {
-			return err
+		if r.take(b); !b.Idle && !r.full() {
+			return nil
 		}
 		return r.flush(ctx)
 	})
@@ -102,14 +103,11 @@ type reading struct {
 	trainedUnknown bool
 	memory         int64
 
-	// seen remembers look-ups in the vocabulary: known is its answer for each.
-	seen    *text.Lexicon
-	known   []Word
-	numbers []Word // for the words of the block at hand
-	taken   int    // blocks so far
+	speller
+	numbers []Word // the speller's, for the words of the block at hand
 
 	blocks      []*Scored
-	words       []Word
+	words       []Word  // in the speller's numbers, until flush
 	unknown     []int32 // places in words
 	begins      []int32
 	predictions []Prediction
@@ -123,7 +121,9 @@ func (r *reading) batchSize() int {
 	return int(min(r.memory/int64(96*(1+len(r.spec.Parts))), largestBatch/2))
 }
 
-func (r *reading) full() bool { return len(r.words) >= r.batchSize() || r.held >= r.memory/4 }
+func (r *reading) full() bool {
+	return len(r.words) >= r.batchSize() || r.held+r.seen.Bytes() >= r.memory/4
+}
 
 // expected guesses the size of the first batch, to save growing it.
 func (r *reading) expected(sources []text.Source) int {
@@ -134,41 +134,9 @@ func (r *reading) expected(sources []text.Source) int {
 	return int(min(size/4+8, int64(r.batchSize()+1<<20)))
 }
 
-// lookUp finds the model's number for each word of a block, or None.
-func (r *reading) lookUp(words *text.Lexicon) error {
-	// One short string is not worth remembering.
-	if r.taken++; r.seen == nil && (r.taken > 1 || words.Len() > 1<<10) || r.seen != nil && r.seen.Bytes() > r.memory/8 {
-		r.seen, r.known = text.NewLexicon(), append(r.known[:0], None, Begin, End, Unknown)
-	}
-	r.numbers = append(slices.Grow(r.numbers[:0], words.Len()), None, Begin, End, None)
-	if r.trainedUnknown {
-		r.numbers[Unknown] = Unknown
-	}
-	vocabulary := r.Vocabulary()
-	for id := Unknown + 1; int(id) < words.Len(); id++ {
-		word := words.Word(id)
-		if r.seen != nil {
-			if at := r.seen.Intern(word); int(at) < len(r.known) {
-				r.numbers = append(r.numbers, r.known[at])
-				continue
-			}
-		}
-		number, err := vocabulary.ID(string(word))
-		if err != nil {
-			return err
-		}
-		if r.numbers = append(r.numbers, number); r.seen != nil {
-			r.known = append(r.known, number)
-		}
-	}
-	return nil
-}
-
 // take adds a block to the batch, with copies of what is to be kept of it.
-func (r *reading) take(b *text.Block) error {
-	if err := r.lookUp(b.Words); err != nil {
-		return err
-	}
+func (r *reading) take(b *text.Block) {
+	r.numbers = r.intern(r.numbers[:0], b.Words)
 	s := &Scored{Source: b.Source, Header: slices.Clone(b.Header), Idle: b.Idle}
 	start, from := r.start(), 0
 	if r.Words {
@@ -194,7 +162,6 @@ func (r *reading) take(b *text.Block) error {
 	r.append(s, b.Tokens[from:])
 	s.end = len(r.words)
 	r.blocks = append(r.blocks, s)
-	return nil
 }
 
 // start is where the next block begins in the batch.
@@ -213,15 +180,25 @@ func (r *reading) append(s *Scored, tokens []Word) {
 	r.words = append(r.words, tokens...)
 	words, numbers := r.words[start:], r.numbers
 	for i, id := range words {
-		if words[i] = numbers[id]; words[i] == None && id != None {
-			words[i], r.unknown = Unknown, append(r.unknown, int32(start+i))
+		words[i] = numbers[id]
+	}
+}
+
+// renumber puts the batch into the model's numbers.
+func (r *reading) renumber() error {
+	numbers, err := r.resolve(r.Vocabulary())
+	if err != nil {
+		return err
+	}
+	for i, id := range r.words {
+		switch r.words[i] = numbers[id]; {
+		case r.words[i] == None && id != None, id == Unknown && !r.trainedUnknown:
+			r.words[i], r.unknown = Unknown, append(r.unknown, int32(i))
+		case id == Begin && r.NoBegin:
+			r.words[i], r.begins = None, append(r.begins, int32(i))
 		}
 	}
-	for i := 0; r.NoBegin && i < len(words); i++ {
-		if words[i] == Begin {
-			words[i], r.begins = None, append(r.begins, int32(start+i))
-		}
-	}
+	return nil
 }
 
 func (r *reading) copyRecords(records []text.Record) []text.Record {
@@ -256,8 +233,14 @@ func (r *reading) copyRecords(records []text.Record) []text.Record {
 
 // flush scores the batch and hands it over.
 func (r *reading) flush(ctx context.Context) error {
-	r.predictions = slices.Grow(r.predictions[:0], len(r.words))[:len(r.words)]
-	if err := r.predictor.Predict(ctx, r.words, r.predictions); err != nil || len(r.blocks) == 0 {
+	if len(r.blocks) == 0 {
+		return nil
+	}
+	if err := r.renumber(); err != nil {
+		return err
+	}
+	r.predictions = bulk.Resize(r.predictions, len(r.words))
+	if err := r.predictor.Predict(ctx, r.words, r.predictions); err != nil {
 		return err
 	}
 	for _, at := range r.unknown {
@@ -276,6 +259,9 @@ func (r *reading) flush(ctx context.Context) error {
 		b.Tokens, b.Predictions, start = r.words[start:b.end], r.predictions[start:b.end], b.end
 	}
 	err := r.use(r.blocks)
+	if r.seen.Bytes() > r.memory/8 {
+		r.speller = speller{}
+	}
 	r.blocks, r.words, r.unknown, r.begins, r.held = nil, r.words[:0], r.unknown[:0], r.begins[:0], 0
 	return err
 }

@@ -1,6 +1,6 @@
 package trie
 
-import "slices"
+import "github.com/gramdb/gramdb/trie/bulk"
 
 // A change is what to add to a follower's counts.
 type change struct {
@@ -22,19 +22,18 @@ func (s shape) inherited(raw, appears int64) change {
 // A changeSet sums the changes to one node's followers, which arrive from its
 // children in no useful order.
 type changeSet struct {
-	// keys holds word<<32 | index into changes, and slots is an open hash
-	// table of 1 + index.
-	keys, spare []uint64
+	// keys holds word<<32 | index into changes. So does slots, an open hash
+	// table in which 0 is free, since no follower is None.
+	keys, slots []uint64
 	changes     []change
-	slots       []uint32
 }
 
 const fewestSlots = 64
 
-func (c *changeSet) slot(word Word) *uint32 {
+func (c *changeSet) slot(word Word) *uint64 {
 	mask := uint64(len(c.slots) - 1)
 	for at := uint64(word) * 0x9E3779B97F4A7C15 >> 32; ; at++ {
-		if slot := &c.slots[at&mask]; *slot == 0 || Word(c.keys[*slot-1]>>32) == word {
+		if slot := &c.slots[at&mask]; *slot == 0 || Word(*slot>>32) == word {
 			return slot
 		}
 	}
@@ -46,30 +45,29 @@ func (c *changeSet) add(word Word, d change) {
 	}
 	slot := c.slot(word)
 	if *slot == 0 {
-		c.keys = append(c.keys, uint64(word)<<32|uint64(len(c.keys)))
-		c.changes = append(c.changes, d)
-		*slot = uint32(len(c.keys))
+		*slot = uint64(word)<<32 | uint64(len(c.keys))
+		c.keys, c.changes = append(c.keys, *slot), append(c.changes, d)
 		return
 	}
-	sum := &c.changes[*slot-1]
+	sum := &c.changes[uint32(*slot)]
 	sum.raw += d.raw
 	sum.continuation += d.continuation
 }
 
 func (c *changeSet) grow() {
 	size := max(fewestSlots, 2*len(c.slots))
-	if size < 1<<16 {
+	if size < 1<<14 {
 		size *= 2
 	}
-	c.slots = slices.Grow(c.slots[:0], size)[:size]
+	c.slots = bulk.Resize(c.slots, size)
 	clear(c.slots)
-	for i, key := range c.keys {
-		*c.slot(Word(key >> 32)) = uint32(i + 1)
+	for _, key := range c.keys {
+		*c.slot(Word(key >> 32)) = key
 	}
 }
 
 // sort orders the changes by word, for at. Only reset may follow.
-func (c *changeSet) sort() { sortKeys(c.keys, &c.spare, 32) }
+func (c *changeSet) sort() { sortKeys(c.keys, &c.slots, 32) }
 
 func (c *changeSet) at(i int) (Word, change) {
 	return Word(c.keys[i] >> 32), c.changes[uint32(c.keys[i])]

@@ -1,6 +1,10 @@
 package trie
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/gramdb/gramdb/trie/bulk"
+)
 
 // A contextSort sorts positions in a stream of words by the n-grams that end
 // there, in key order. Each position carries as many words of its key as fit
@@ -12,6 +16,7 @@ type contextSort struct {
 	spare             []uint64
 	wordBits, posBits uint
 	perKey            int
+	sink              Word // keeps the compiler from dropping loads made only for the cache
 }
 
 func (c *contextSort) prepare(s shape, words []Word, largest Word) {
@@ -25,22 +30,28 @@ func (c *contextSort) position(key uint64) int { return int(key & (1<<(c.posBits
 // fill gives each position words [from, to) of its key. ended says that the
 // contexts are known to have ended before that.
 func (c *contextSort) fill(keys []uint64, from, to int, ended bool) {
-	words, shift := c.words, c.wordBits&63
-	for i, key := range keys {
-		at := c.position(key)
-		live, packed := ^Word(0), uint64(0)
-		if ended {
-			live = 0
+	words, shift, posBits := c.words, c.wordBits&63, c.posBits&63
+	contexts, follower, start := min(to, c.last), to > c.last, -Word(one(!ended))
+	for len(keys) > 0 {
+		burst := keys[:min(len(keys), 128)]
+		keys = keys[len(burst):]
+		if from > 0 && len(burst) > 8 {
+			for _, key := range burst {
+				c.sink += words[max(c.position(key)-from, 0)]
+			}
 		}
-		for j := from; j < min(to, c.last); j++ {
-			w := words[max(at-1-j, 0)] & live
-			live &= -Word(one(w > Begin && at > j+1))
-			packed = packed<<shift | uint64(w)
+		for i, key := range burst {
+			at, live, packed := int(key&(1<<posBits-1)), start, uint64(0)
+			for j := from; j < contexts; j++ {
+				w := words[max(at-1-j, 0)] & live
+				live = -Word(one(w > Begin))
+				packed = packed<<shift | uint64(w)
+			}
+			if follower {
+				packed = packed<<shift | uint64(words[at])
+			}
+			burst[i] = packed<<posBits | uint64(at)
 		}
-		if to > c.last {
-			packed = packed<<shift | uint64(words[at])
-		}
-		keys[i] = packed<<(c.posBits&63) | uint64(at)
 	}
 }
 
@@ -50,8 +61,16 @@ func (c *contextSort) sort(keys []uint64, from int, r *record, emit func(group [
 	to := min(from+c.perKey, c.last+1)
 	c.fill(keys, from, to, from > 0 && r.key[from-1] <= Begin)
 	sortKeys(keys, &c.spare, c.posBits)
-	mask := uint64(1)<<c.wordBits - 1
+	mask, untouched := uint64(1)<<c.wordBits-1, len(keys)
 	for len(keys) > 0 {
+		// The rest of each key is far away in the stream. Loads in a burst overlap.
+		if from == 0 && len(keys) <= untouched {
+			burst := keys[:min(len(keys), 128)]
+			for _, key := range burst {
+				c.sink += c.words[max(c.position(key)-to, 0)]
+			}
+			untouched = len(keys) - len(burst)
+		}
 		packed, n := keys[0]>>(c.posBits&63), 1
 		for n < len(keys) && keys[n]>>(c.posBits&63) == packed {
 			n++
@@ -122,11 +141,12 @@ type chunkSorter struct {
 }
 
 func (cs *chunkSorter) write(s shape, c *chunk, out *runWriter) {
-	if cap(cs.keys) < len(c.words) && !c.listed {
-		cs.keys = make([]uint64, 0, len(c.words)+MaxOrder)
+	most := len(c.words)
+	if c.listed {
+		most /= 5
 	}
+	cs.keys = bulk.Resize(cs.keys, most)
 	keys, largest := c.positions(cs.keys[:0])
-	cs.keys = keys
 	cs.prepare(s, c.words, largest)
 	var r record
 	cs.sort(keys, 0, &r, func(group []uint64) {
@@ -154,19 +174,20 @@ type Grouper struct {
 // hold a word to predict, and returns their number. No two shares have a context
 // in common. There must be fewer than 2^32 words.
 func (g *Grouper) Group(words []Word, from, share, shares int) int {
-	if size := len(words)/shares + len(words)/8; cap(g.keys) < size {
-		g.keys = make([]uint64, 0, size)
-	}
-	g.keys = g.keys[:0]
+	keys := bulk.Resize(g.keys, len(words)/shares+len(words)/8+1)
 	var largest, previous Word
+	n := 0
 	for at, w := range words {
-		// Rare words that are numbered alike share pages, and so stay together.
-		stripe := previous >> (uint(bits.Len32(previous)) / 2)
-		if w > Begin && at >= from && int(uint64(stripe*0x9E3779B1)*uint64(shares)>>32) == share {
-			g.keys = append(g.keys, uint64(at))
+		if n == len(keys) {
+			keys = append(keys, keys...)
 		}
+		// Rare words that are numbered alike share pages, and so stay together.
+		stripe := previous >> (uint(bits.Len32(previous)) / 2 & 31)
+		keys[n] = uint64(at)
+		n += int(one(w > Begin) & one(at >= from) & one(int(uint64(stripe*0x9E3779B1)*uint64(shares)>>32) == share))
 		largest, previous = largest|w, w
 	}
+	g.keys = keys[:n]
 	g.prepare(shape{last: MaxOrder - 1}, words, largest)
 	g.fill(g.keys, 0, min(g.perKey, 4), false)
 	sortKeys(g.keys, &g.spare, g.posBits)

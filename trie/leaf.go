@@ -69,7 +69,7 @@ func (h block) search(p []byte, key Word) (bit uint, past int64) {
 	if n > blockRows {
 		steps = 8
 	}
-	for range steps {
+	for ; steps > 0; steps-- {
 		half := n >> 1
 		step := half * stride
 		bit += step &^ uint(distance(bit+step)>>63)

@@ -15,21 +15,25 @@ type prober struct {
 }
 
 type probe struct {
-	block    []byte
-	key      Word
-	h        block
-	bit      uint32 // of the row that was found
-	from, to uint8  // for the caller
+	block []byte
+	key   Word
+	h     block
+	bit   uint32 // of the row that was found
+
+	// These are for the caller.
+	from, to uint8
+	raw, hot bool
 }
 
-func (pr *prober) ask(t table, key Word, from, to uint8) {
+func (pr *prober) ask(t table, p probe) {
 	if len(t.bytes) == 0 {
 		return
 	}
 	if t.paged {
 		pr.paged = append(pr.paged, uint8(len(pr.probes)))
 	}
-	pr.probes = append(pr.probes, probe{block: t.bytes, key: key, from: from, to: to})
+	p.block = t.bytes
+	pr.probes = append(pr.probes, p)
 }
 
 // touch reads the first two cache lines of p.

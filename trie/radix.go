@@ -2,7 +2,8 @@ package trie
 
 import (
 	"math/bits"
-	"slices"
+
+	"github.com/gramdb/gramdb/trie/bulk"
 )
 
 // sortKeys sorts keys by their bits from low upwards. The bits below low must
@@ -22,8 +23,8 @@ func sortKeys(keys []uint64, spare *[]uint64, low uint) {
 	for _, key := range keys {
 		differ |= key ^ keys[0]
 	}
-	*spare = slices.Grow((*spare)[:0], len(keys))
-	from, to := keys, (*spare)[:len(keys)]
+	*spare = bulk.Resize(*spare, len(keys))
+	from, to := keys, *spare
 	// Wider digits mean fewer passes, but more counters to clear and sum.
 	const widest = 11
 	width := uint(min(widest, bits.Len(uint(len(keys)))))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gramdb/gramdb/trie/bulk"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -106,7 +107,7 @@ func (s *Sorter) Add(ngram []Word, count int64) error {
 // reserve takes a whole chunk at once when the input proves not to be small.
 func (s *Sorter) reserve(c *chunk, n int) {
 	if need := len(c.words) + n; need > cap(c.words) && need > 1<<16 {
-		c.words = slices.Grow(c.words, s.chunkSize-len(c.words))
+		c.words = append(bulk.Make[Word](0, s.chunkSize), c.words...)
 	}
 }
 

@@ -45,11 +45,40 @@ type group struct {
 	from, to uint8
 }
 
-// A hotRoot remembers look-ups in the root, which every path makes twice and
-// which mostly concern the same few words.
+// A hotRoot remembers look-ups in the root and in its largest children, which
+// every path makes and which mostly concern the same few words.
 type hotRoot struct {
-	counts   [1 << 18]uint32 // plus one
 	subtrees [1 << 16][]byte
+	words    [1 << 18]uint32 // counts, or 0 if not known
+	pairs    [1 << 15]hotPair
+}
+
+type hotPair struct {
+	context, word Word
+	count         uint64
+}
+
+func (h *hotRoot) pair(l *lane) *hotPair {
+	return &h.pairs[(l.word+l.context[0]*0x9E3779B1>>17)%Word(len(h.pairs))]
+}
+
+// recall returns a lane's count at a depth, or 0.
+func (h *hotRoot) recall(depth int, l *lane) uint64 {
+	if depth == 0 && int(l.word) < len(h.words) {
+		return uint64(h.words[l.word])
+	}
+	if p := h.pair(l); depth == 1 && p.word == l.word && p.context == l.context[0] {
+		return p.count
+	}
+	return 0
+}
+
+func (h *hotRoot) remember(depth int, l *lane, count uint64) {
+	if depth == 1 {
+		*h.pair(l) = hotPair{l.context[0], l.word, count}
+	} else if int(l.word) < len(h.words) && count < 1<<32 {
+		h.words[l.word] = uint32(count)
+	}
 }
 
 // Walker returns a Walker that gives raw counts for contexts of at least rawFrom
@@ -133,15 +162,19 @@ func (w *Walker) readNodes(depth int) {
 		raw := w.isRaw(&w.lanes[g.from], depth)
 		totals := node(g.subtree).totals(raw)
 		followers, _ := node(g.subtree).tables()
+		hot := w.hot != nil && depth <= 1 && followers.paged
 		for i := g.from; i < g.to; i++ {
 			l, level := &w.lanes[i], &w.levels[int(i)*stride+depth]
 			l.depth++
 			level.Count, level.Totals = 0, totals
-			if depth == 0 && w.hot != nil && int(l.word) < len(w.hot.counts) && w.hot.counts[l.word] > 1 {
-				level.Count, l.found = uint64(w.hot.counts[l.word]-1), 1
+			if hot {
+				level.Count = w.hot.recall(depth, l)
+			}
+			if level.Count > 0 {
+				l.found++
 			} else if int(l.found) == depth || w.kind == Opaque {
 				// Otherwise the word does not even follow a suffix of this context.
-				w.ask(followers, l.word, i, uint8(one(raw)))
+				w.ask(followers, probe{key: l.word, from: i, raw: raw, hot: hot})
 			}
 		}
 	}
@@ -150,13 +183,13 @@ func (w *Walker) readNodes(depth int) {
 	for _, i := range w.hits {
 		p := &w.probes[i]
 		c, l := p.h.counts(p.block, uint(p.bit)), &w.lanes[p.from]
-		if p.to == 0 {
+		if !p.raw {
 			c.Raw = c.Continuation
 		}
 		w.levels[int(p.from)*stride+depth].Count = c.Raw
 		l.found++
-		if depth == 0 && w.hot != nil && int(l.word) < len(w.hot.counts) && c.Raw < 1<<32-1 {
-			w.hot.counts[l.word] = uint32(c.Raw) + 1
+		if p.hot {
+			w.hot.remember(depth, l, c.Raw)
 		}
 	}
 }
@@ -184,7 +217,7 @@ func (w *Walker) descend(depth int) {
 			if depth == 0 && w.hot != nil && int(word) < len(w.hot.subtrees) && w.hot.subtrees[word] != nil {
 				w.groups = append(w.groups, group{w.hot.subtrees[word], from, i})
 			} else {
-				w.ask(children, word, from, i)
+				w.ask(children, probe{key: word, from: from, to: i})
 			}
 		}
 	}

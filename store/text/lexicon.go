@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/gramdb/gramdb/trie"
+	"github.com/gramdb/gramdb/trie/bulk"
 )
 
 // A Lexicon numbers words in order of first appearance. Numbers below
@@ -124,7 +125,7 @@ func (l *Lexicon) insert(s *slot, word []byte, head uint64) trie.Word {
 // which leaves the early ones, usually the frequent, nearest their home slots.
 func (l *Lexicon) resize(n int) {
 	if n > cap(l.slots) {
-		l.slots = make([]slot, n)
+		l.slots = bulk.Make[slot](n, n)
 	} else {
 		l.slots = l.slots[:n]
 		clear(l.slots)
