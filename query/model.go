@@ -35,7 +35,7 @@ func (r *run) build(spec models.Spec) (*models.Model, error) {
 }
 
 func (r *run) chooseModel(scope syntax.Scope) (spec models.Spec, err error) {
-	corpus := r.Session.corpus
+	corpus := r.defaultCorpus
 	if scope.In != nil {
 		c, err := r.corpus(scope.In)
 		if err != nil {
@@ -52,8 +52,8 @@ func (r *run) chooseModel(scope syntax.Scope) (spec models.Spec, err error) {
 		}
 		return spec, nil
 	}
-	if r.Session.model != nil {
-		if spec = over(corpus, *r.Session.model); scope.In == nil || counts(corpus, spec) {
+	if r.defaultModel != nil {
+		if spec = over(corpus, *r.defaultModel); scope.In == nil || counts(corpus, spec) {
 			return spec, nil
 		}
 	}
@@ -106,6 +106,10 @@ func (r *run) spec(e syntax.Expr) (models.Spec, error) {
 	if err != nil {
 		return models.Spec{}, err
 	}
+	return toSpec(e, v)
+}
+
+func toSpec(e syntax.Expr, v any) (models.Spec, error) {
 	switch v := asTyped(v).(type) {
 	case models.Spec:
 		return v, nil
@@ -148,7 +152,11 @@ func (r *run) modelCall(e *syntax.Call) (_ any, err error) {
 				return nil, mismatch(literal, e.Func, "a corpus first", literal.Value).WithHint("give options by name, as in kn(order=3)")
 			}
 		}
-		spec.Corpus, err = r.name(e.Args[0])
+		c, err := r.corpus(e.Args[0])
+		if err != nil {
+			return nil, err
+		}
+		spec.Corpus = c.Name()
 	}
 	if err != nil {
 		return nil, err
@@ -257,16 +265,4 @@ func blendModels(e *syntax.Binary, x, y any) (any, error) {
 
 func (r *run) tuned(e *syntax.Tuned) (any, error) {
 	return nil, at(e, errors.ErrUnsupported)
-}
-
-func (r *run) useModel(e syntax.Expr) error {
-	spec, err := r.spec(e)
-	if err != nil {
-		return err
-	}
-	if _, err := r.build(over(r.Session.corpus, spec)); err != nil {
-		return at(e, err)
-	}
-	r.Session.model = &spec
-	return nil
 }

@@ -102,7 +102,7 @@ func (r *run) name(e syntax.Name) (string, error) {
 // corpusName is name, with the corpus of USE if absent.
 func (r *run) corpusName(e syntax.Name) (string, error) {
 	if e == nil {
-		return r.Session.corpus, nil
+		return r.defaultCorpus, nil
 	}
 	return r.name(e)
 }

@@ -20,6 +20,7 @@ type run struct {
 	sinkErr  error                     // kept so that it can be returned as it came
 	view     *view                     // of the statement at work, once it has read
 	row      *record                   // that WHERE or ORDER BY is looking at
+	loops    int                       // how many FORs are at work
 	patterns map[string]*regexp.Regexp // of MATCHES, kept from row to row
 }
 
@@ -37,12 +38,44 @@ func (r *run) query(q syntax.Query, out *result) error {
 		return r.prob(q, out)
 	case *syntax.Backoff:
 		return r.backoff(q, out)
+	case *syntax.Score:
+		return r.score(q, out)
+	case *syntax.Perplexity:
+		return r.perplexity(q, out)
+	case *syntax.Show:
+		return r.show(q, out)
 	}
 	return errors.ErrUnsupported
 }
 
 // command runs any other statement.
 func (r *run) command(s syntax.Statement, out *result) error {
+	switch s := s.(type) {
+	case *syntax.Add:
+		return r.add(s, out)
+	case *syntax.Remove:
+		return r.remove(s, out)
+	case *syntax.Merge:
+		return r.merge(s, out)
+	case *syntax.Create:
+		return r.create(s)
+	case *syntax.Drop:
+		return r.drop(s)
+	case *syntax.Transaction:
+		return r.transaction(s)
+	case *syntax.Let:
+		return r.let(s)
+	case *syntax.Use:
+		return r.use(s)
+	case *syntax.For:
+		return r.loop(s)
+	case *syntax.Print:
+		return r.print(s, out)
+	case *syntax.Assert:
+		return r.assert(s)
+	case *syntax.Help:
+		return r.help(s, out)
+	}
 	return errors.ErrUnsupported
 }
 

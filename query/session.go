@@ -57,14 +57,14 @@ type Sink interface {
 // A Session runs statements on a store. It is cheap to make, and for one
 // goroutine at a time.
 type Session struct {
-	db        *store.DB
-	opts      Options
-	variables map[string]any
-	corpus    string       // set by USE
-	model     *models.Spec // set by USE
-	tx        *store.Tx
-	begun     syntax.Pos // of the open transaction
-	latest    *view
+	db            *store.DB
+	opts          Options
+	variables     map[string]any
+	defaultCorpus string       // set by USE
+	defaultModel  *models.Spec // set by USE
+	tx            *store.Tx
+	begun         syntax.Pos // of the open transaction
+	latest        *view
 }
 
 // NewSession starts a session. The caller closes it.
@@ -111,7 +111,7 @@ func Check(name string, script io.Reader) (writes bool, err error) {
 
 // UseCorpus sets the default corpus, which need not exist yet. The empty name
 // stands for the store's own default.
-func (s *Session) UseCorpus(name string) { s.corpus = name }
+func (s *Session) UseCorpus(name string) { s.defaultCorpus = name }
 
 // UseModel sets the default model from an expression, as USE MODEL does.
 func (s *Session) UseModel(ctx context.Context, expr string, params Params) error {

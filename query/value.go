@@ -192,9 +192,14 @@ func describe(v any) string {
 	case []any:
 		return "a list"
 	}
+	return sort + brief(v)
+}
+
+// brief is format, cut to fit in a message.
+func brief(v any) string {
 	s := format(v)
 	if len(s) > 80 {
 		s = strings.ToValidUTF8(s[:80], "") + "..."
 	}
-	return sort + s
+	return s
 }

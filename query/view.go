@@ -55,7 +55,7 @@ func (r *run) snapshot() (*view, error) {
 	if r.view != nil {
 		return r.view, nil
 	}
-	if r.latest != nil && r.tx == nil && !r.latest.Current() {
+	if r.latest != nil && r.tx == nil && r.loops == 0 && !r.latest.Current() {
 		r.Release()
 	}
 	if r.latest == nil {

@@ -213,6 +213,9 @@ func (p *parser) bracketed(start Pos) Expr {
 			}
 			panic(err)
 		}
+		if word, ok := x.(*Ident); ok {
+			word.Bracketed = true
+		}
 		return x
 	}
 	if !k.isQuery {
