@@ -25,6 +25,11 @@ func newEncoder(format string, columns []string) *Encoder {
 	case CSV:
 		return &Encoder{separator: ','}
 	}
+	return NewJSONEncoder(columns)
+}
+
+// NewJSONEncoder returns an Encoder of JSON Lines, whose rows need not all have the same columns.
+func NewJSONEncoder(columns []string) *Encoder {
 	keys := make([]string, len(columns))
 	opener := "{"
 	for i, name := range columns {

@@ -44,6 +44,9 @@ func New(out io.Writer, format string) (*Writer, error) {
 	return nil, fmt.Errorf("unknown output format %q: use table, tsv, csv or json", format)
 }
 
+// Format returns Table, TSV, CSV or JSON.
+func (w *Writer) Format() string { return w.format }
+
 // Columns starts a result, whose header is written even if no row follows. With the same names
 // as the last result it continues that one; otherwise a blank line sets it off, except in JSON.
 // With no names it does nothing.

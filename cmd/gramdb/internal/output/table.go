@@ -47,7 +47,7 @@ type cell struct {
 }
 
 func newCell(text string) cell {
-	text = harmless(text)
+	text = Harmless(text)
 	return cell{text, runewidth.StringWidth(text)}
 }
 
@@ -160,8 +160,8 @@ func rounded(v float64) []byte {
 	}
 }
 
-// harmless spells out whatever could move a terminal's cursor, restyle it or reorder its line.
-func harmless(text string) string {
+// Harmless spells out whatever could move a terminal's cursor, restyle it or reorder its line.
+func Harmless(text string) string {
 	dangerous := func(r rune) bool {
 		return unicode.IsControl(r) || r == 0x2028 || r == 0x2029 || r > 0x600 && unicode.Is(unicode.Bidi_Control, r)
 	}

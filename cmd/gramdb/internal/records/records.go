@@ -1,0 +1,99 @@
+// Package records runs a model over the lines or records of files, in input
+// order and as they arrive. [Score] writes a row for each record or token, and
+// [Filter] passes on the records that are within limits.
+package records
+
+import (
+	"context"
+	"fmt"
+	"iter"
+
+	"github.com/gramdb/gramdb/models"
+	"github.com/gramdb/gramdb/store"
+	"github.com/gramdb/gramdb/store/text"
+)
+
+// A Job is what to read, and with which model.
+type Job struct {
+	Model   *models.Model
+	Sources []text.Source
+	NoEnd   bool          // do not score </s>
+	Options store.Options // as an open store has them
+}
+
+// A record is a line or a record of another format, as far as it has been read.
+type record struct {
+	number    int64 // from 1, across all sources
+	total     models.Total
+	raw, text []byte
+	fields    []text.Field
+}
+
+// A part is a block with what it needs of earlier ones, so that it can be worked
+// on alone. A very long line spans several.
+type part struct {
+	*models.Scored
+	first record // its first record, as far as earlier blocks had it
+}
+
+// read calls use with each batch of parts.
+func (j Job) read(ctx context.Context, words bool, use func([]part) error) error {
+	next := record{number: 1}
+	opts := models.ReadOptions{Records: true, Words: words, NoEnd: j.NoEnd}
+	summaries, err := j.Model.Read(ctx, opts, j.Sources, func(blocks []*models.Scored) error {
+		parts := make([]part, len(blocks))
+		for i, block := range blocks {
+			parts[i] = part{block, next}
+			switch n := len(block.Records); {
+			case n == 0:
+			case !block.Records[n-1].Continues:
+				next = record{number: next.number + int64(n)}
+			case words: // rows of words do not show the text
+				next = parts[i].record(n-1, false)
+			default:
+				next = parts[i].record(n-1, true)
+				// The block's bytes will not last.
+				if n > 1 || parts[i].first.raw == nil {
+					next.raw, next.text = append([]byte(nil), next.raw...), append([]byte(nil), next.text...)
+				}
+			}
+		}
+		return use(parts)
+	})
+	for i, summary := range summaries {
+		if summary.SkippedLines > 0 {
+			j.Options.Notice(fmt.Sprintf("%s: bad lines skipped: %d", j.Sources[i].Name, summary.SkippedLines))
+		}
+	}
+	return err
+}
+
+// record returns the part's ith record, with what earlier blocks had of it.
+func (p part) record(i int, withText bool) record {
+	in := &p.Records[i]
+	r, from := p.first, 0
+	if i > 0 {
+		r, from = record{number: r.number + int64(i)}, p.Records[i-1].End
+	}
+	r.total.Add(p.Total(from, in.End))
+	r.fields = in.Fields
+	switch {
+	case !withText:
+	case r.raw == nil:
+		r.raw, r.text = in.Raw, in.Text
+	default:
+		r.raw, r.text = append(r.raw, in.Raw...), append(r.text, in.Text...)
+	}
+	return r
+}
+
+// whole yields the records that end in the part.
+func (p part) whole() iter.Seq[record] {
+	return func(yield func(record) bool) {
+		for i := range p.Records {
+			if !p.Records[i].Continues && !yield(p.record(i, true)) {
+				return
+			}
+		}
+	}
+}

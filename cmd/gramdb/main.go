@@ -1,0 +1,88 @@
+// Gramdb counts text into a store of n-grams, and answers questions about it.
+//
+// Run "gramdb help" for the commands; docs/cli.md is the manual. Each command
+// is a file here, and a thin layer over the packages query, models and store.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit statuses.
+const (
+	exitDone   = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+// An app is what all commands share: the global flags and standard error.
+type app struct {
+	memory     byteSize
+	threads    int
+	cpuProfile string
+
+	status  *status
+	started bool // the command line was accepted
+	cleanup []func() error
+}
+
+func run(args []string) int {
+	a := &app{status: newStatus(os.Stderr)}
+	ctx := stopOnSignal(a.status)
+	root := a.rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	for i := len(a.cleanup) - 1; i >= 0; i-- {
+		if closeErr := a.cleanup[i](); err == nil {
+			err = closeErr
+		}
+	}
+	a.status.clear()
+
+	switch _, usage := errors.AsType[usageError](err); {
+	case err == nil || isClosedPipe(err):
+		return exitDone
+	case usage || !a.started:
+		a.status.notice(fmt.Sprintf("%v\nRun '%s --help' for usage.", err, cmd.CommandPath()))
+		return exitUsage
+	case errors.Is(err, context.Canceled):
+		a.status.notice("interrupted")
+	default:
+		a.status.notice(err.Error())
+	}
+	return exitFailed
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "gramdb",
+		Short: "Count text into a store of n-grams, and score text against it",
+		Example: `  gramdb add news.db train.txt
+  gramdb query news.db 'PROB "bank" GIVEN "the central"'
+  gramdb score news.db test.txt`,
+		Version:           version(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.start(cmd) },
+		// Without a command there is nothing to do, which is wrong usage.
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cmd.PrintErrln(cmd.UsageString())
+			return usagef("name a command")
+		},
+	}
+	a.globalFlags(root)
+	root.AddCommand(
+		a.addCommand(), a.removeCommand(), a.mergeCommand(),
+		a.queryCommand(), a.scoreCommand(), a.filterCommand(),
+		a.infoCommand(), a.checkCommand(), a.compactCommand(), a.backupCommand(), a.restoreCommand(),
+		versionCommand(), completionCommand(),
+	)
+	return root
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/gramdb/gramdb/store"
+)
+
+// A usageError is a fault in the command line, as opposed to the work.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+const unlimited = -1
+
+// expect checks the number of arguments, whose names are in the command's Use.
+func expect(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			missing := strings.TrimSuffix(strings.Fields(cmd.Use)[1+len(args)], "...")
+			return usagef("%s is missing: the form is gramdb %s", missing, cmd.Use)
+		case most != unlimited && len(args) > most:
+			return usagef("unexpected argument %q: the form is gramdb %s", args[most], cmd.Use)
+		}
+		return nil
+	}
+}
+
+// expectStoreThenFiles is expect for DB FILE... It knows the usual mistake, a
+// text file in the store's place, and answers with the command that was meant.
+func expectStoreThenFiles(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 || args[0] != "-" && !isFile(args[0]) {
+			return expect(least, most)(cmd, args)
+		}
+		db, files := "corpus.db", args
+		if i := slices.IndexFunc(args, looksLikeStore); i >= 0 {
+			db, files = args[i], slices.Delete(slices.Clone(args), i, i+1)
+		}
+		words := append([]string{"gramdb", cmd.Name(), db}, files...)
+		cmd.Flags().Visit(func(f *pflag.Flag) {
+			if value := f.Value.String(); value == f.NoOptDefVal && value != "" {
+				words = append(words, "--"+f.Name)
+			} else {
+				words = append(words, "--"+f.Name+"="+value)
+			}
+		})
+		for i, word := range words {
+			words[i] = shellQuote(word)
+		}
+		return usagef("%s is a file, but the first argument names the store; try\n  %s", args[0], strings.Join(words, " "))
+	}
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+func looksLikeStore(path string) bool {
+	db, err := store.Open(path, store.Options{})
+	if err != nil {
+		return strings.HasSuffix(path, ".db") && !isFile(path)
+	}
+	db.Close()
+	return true
+}
+
+func shellQuote(word string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./=:,+@", r)
+	}
+	if word != "" && !strings.ContainsFunc(word, special) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
