@@ -1,0 +1,52 @@
+package store_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/gramdb/gramdb/store"
+	"github.com/gramdb/gramdb/store/text"
+)
+
+func Example() {
+	dir, err := os.MkdirTemp("", "gramdb")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	db, err := store.Open(dir, store.Options{Create: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer db.Close()
+
+	// Both changes are made, or neither. Use text.File for a file.
+	ctx, pets := context.Background(), store.Update{Corpus: "pets"}
+	err = db.Update(ctx, func(tx *store.Tx) error {
+		if _, err := tx.Add(ctx, pets, text.String("the black cat\na black cat\nthe black dog")); err != nil {
+			return err
+		}
+		_, err := tx.Remove(ctx, pets, text.String("the black dog"))
+		return err
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	snapshot, err := db.Snapshot()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer snapshot.Close()
+	corpus, err := snapshot.Corpus("pets")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(corpus.Count("black cat"))
+	fmt.Println(corpus.Count("<s> the"))
+	// Output:
+	// 2 <nil>
+	// 1 <nil>
+}
