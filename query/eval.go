@@ -65,18 +65,37 @@ func (r *run) cell(e syntax.Expr) (any, error) {
 
 // lookUp finds a column, a variable or a stored model, in that order.
 func (r *run) lookUp(e *syntax.Ident) (any, error) {
-	var columns []string
-	if r.row != nil {
-		if i := r.row.index(e.Name); i >= 0 {
-			return fromCell(r.row.cells[i]), nil
-		}
-		columns = r.row.columns
-	}
-	if v, ok := r.variables[e.Name]; ok {
+	if v, ok := r.find(e.Name); ok {
 		return v, nil
 	}
-	return r.storedModel(e, slices.Concat(columns, slices.Sorted(maps.Keys(r.variables))))
+	return r.storedModel(e)
 }
+
+func (r *run) find(name string) (v any, ok bool) {
+	for _, row := range slices.Backward(r.inspected) {
+		if i := row.index(name); i >= 0 {
+			return fromCell(row.cells[i]), true
+		}
+	}
+	v, ok = r.variables[name]
+	return v, ok
+}
+
+// names returns all that find can find.
+func (r *run) names() (names []string) {
+	for _, row := range r.inspected {
+		names = append(names, row.columns...)
+	}
+	return append(names, slices.Sorted(maps.Keys(r.variables))...)
+}
+
+// inspect makes a row's columns known by name, until unwind.
+func (r *run) inspect(row *record) *run {
+	r.inspected = append(r.inspected, row)
+	return r
+}
+
+func (r *run) unwind() { r.inspected = r.inspected[:len(r.inspected)-1] }
 
 func (r *run) param(e *syntax.Param) (any, error) {
 	v, ok := r.params[e.Name]
@@ -153,6 +172,8 @@ func operands(e syntax.Expr) iter.Seq[syntax.Expr] {
 				return
 			}
 			switch e := e.(type) {
+			case *syntax.Field:
+				todo = append(todo, e.X)
 			case *syntax.Unary:
 				todo = append(todo, e.X)
 			case *syntax.Binary:
@@ -176,8 +197,8 @@ func (r *run) resolve(clause syntax.Expr, t *table) error {
 				return err
 			}
 		case *syntax.Ident:
-			if _, ok := r.variables[e.Name]; !ok && t.index(e.Name) < 0 {
-				return unknown(e.Pos(), "column", e.Name, t.columns).Suggest(e.Name, slices.Concat(t.columns, slices.Sorted(maps.Keys(r.variables))))
+			if _, ok := r.find(e.Name); !ok && t.index(e.Name) < 0 {
+				return unknown(e.Pos(), "column", e.Name, t.columns).Suggest(e.Name, slices.Concat(t.columns, r.names()))
 			}
 		}
 	}

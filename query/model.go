@@ -120,12 +120,23 @@ func toSpec(e syntax.Expr, v any) (models.Spec, error) {
 }
 
 // storedModel is the last resort for a word that is none of the names known.
-func (r *run) storedModel(e *syntax.Ident, known []string) (any, error) {
+func (r *run) storedModel(e *syntax.Ident) (any, error) {
+	v, err := r.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	stored, err := v.Artefacts()
+	if err != nil {
+		return nil, err
+	}
 	fault := e.Pos().Errorf("there is no variable or model named %q", e.Name).WithHint("if it is text, put it in quotes")
 	if _, isKind := models.Kinds()[strings.ToLower(e.Name)]; isKind {
 		return nil, fault.WithHint("did you mean " + e.Name + "()?")
 	}
-	return nil, fault.Suggest(e.Name, known)
+	if _, err := v.Corpus(e.Name); err == nil {
+		return nil, fault.WithHint("it is a corpus; for a model of it, write kn(" + e.Name + ")")
+	}
+	return nil, fault.Suggest(e.Name, append(r.names(), stored...))
 }
 
 // modelCall evaluates kind(corpus, option=value) or mix(model, model, option=value).

@@ -118,7 +118,7 @@ func (r *run) corpus(e syntax.Name) (*store.Corpus, error) {
 		return nil, err
 	}
 	c, err := v.Corpus(name)
-	if _, isVariable := r.variables[name]; err != nil && isVariable && e != nil {
+	if _, isVariable := r.find(name); err != nil && isVariable && e != nil {
 		return nil, e.Pos().Errorf("%w", err).WithHint("to use the variable, write (" + name + ")")
 	}
 	return c, at(e, err)

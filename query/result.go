@@ -149,7 +149,7 @@ func (out *result) bound(condition syntax.Expr, column string) float64 {
 		return 0
 	}
 	for e := range operands(other) {
-		if out.column(e) != "" {
+		if _, nested := e.(*syntax.Subquery); nested || out.column(e) != "" {
 			return 0
 		}
 	}
@@ -181,10 +181,8 @@ func (out *result) row(cells ...any) error {
 
 func (out *result) selects() (bool, error) {
 	if where := out.clauses.Where; where != nil {
-		out.run.row = &out.current
-		ok, err := out.run.truth(where, "WHERE")
-		out.run.row = nil
-		return ok, err
+		defer out.run.inspect(&out.current).unwind()
+		return out.run.truth(where, "WHERE")
 	}
 	if f := out.current.floor; f.column != "" {
 		n, _ := toFloat(fromCell(out.current.cells[slices.Index(out.current.columns, f.column)]))

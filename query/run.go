@@ -14,14 +14,15 @@ import (
 // A run is one call of a session: a script with its parameters and its sink.
 type run struct {
 	*Session
-	ctx      context.Context
-	params   Params
-	sink     Sink
-	sinkErr  error                     // kept so that it can be returned as it came
-	view     *view                     // of the statement at work, once it has read
-	row      *record                   // that WHERE or ORDER BY is looking at
-	loops    int                       // how many FORs are at work
-	patterns map[string]*regexp.Regexp // of MATCHES, kept from row to row
+	ctx       context.Context
+	params    Params
+	sink      Sink
+	input     *input                    // nil unless the script is streamed
+	sinkErr   error                     // kept so that it can be returned as it came
+	view      *view                     // of the statement at work, once it has read
+	inspected []*record                 // the rows that WHERE or ORDER BY is looking at, outermost first
+	loops     int                       // how many FORs are at work
+	patterns  map[string]*regexp.Regexp // of MATCHES, kept from row to row
 }
 
 func (s *Session) newRun(ctx context.Context, params Params, sink Sink) *run {
@@ -136,12 +137,8 @@ func (r *run) statement(s syntax.Statement) error {
 
 // rows runs a query, and gives the rows that it selects to a receiver.
 func (r *run) rows(q syntax.Query, to receiver) error {
-	outer := r.row
-	r.row = nil
 	out := &result{run: r, to: to, clauses: q.Selection()}
-	err := out.end(r.query(q, out))
-	r.row = outer
-	return at(q, err)
+	return at(q, out.end(r.query(q, out)))
 }
 
 // start and take make a run the receiver that feeds the sink.

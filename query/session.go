@@ -92,7 +92,9 @@ func (s *Session) InTransaction() bool { return s.tx != nil }
 // syntax errors before anything runs, call [Check] first. A nil sink discards
 // the results.
 func (s *Session) Run(ctx context.Context, name string, script io.Reader, params Params, sink Sink) error {
-	return s.newRun(ctx, params, sink).script(syntax.NewReader(name, script).Next)
+	r := s.newRun(ctx, params, sink)
+	r.input = &input{Reader: script}
+	return r.script(syntax.NewReader(name, r.input).Next)
 }
 
 // Check reads a script to its end in constant memory, and returns its first

@@ -42,9 +42,8 @@ func (s *sorter) add(row *record) error {
 	r := s.out.run
 	s.keys = s.keys[:0]
 	for _, key := range s.out.clauses.OrderBy {
-		r.row = row
-		v, err := r.cell(key.Key)
-		if r.row = nil; err != nil {
+		v, err := r.inspect(row).cell(key.Key)
+		if r.unwind(); err != nil {
 			return err
 		}
 		s.keys = append(s.keys, v)

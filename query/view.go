@@ -1,6 +1,9 @@
 package query
 
 import (
+	"io"
+	"time"
+
 	"github.com/gramdb/gramdb/models"
 	"github.com/gramdb/gramdb/store"
 )
@@ -55,7 +58,7 @@ func (r *run) snapshot() (*view, error) {
 	if r.view != nil {
 		return r.view, nil
 	}
-	if r.latest != nil && r.tx == nil && r.loops == 0 && !r.latest.Current() {
+	if r.latest != nil && r.tx == nil && r.loops == 0 && r.input.due() && !r.latest.Current() {
 		r.Release()
 	}
 	if r.latest == nil {
@@ -71,6 +74,33 @@ func (r *run) snapshot() (*view, error) {
 	r.view = r.latest
 	r.view.holders++
 	return r.view, nil
+}
+
+// An input is a script as it arrives. Looking for a newer commit costs more than
+// a simple statement, so statements that were read together share one look for a
+// moment. Each still sees every commit made before it was read.
+type input struct {
+	io.Reader
+	looked time.Time
+}
+
+const sharedLook = time.Millisecond
+
+func (in *input) Read(p []byte) (int, error) {
+	in.looked = time.Time{}
+	return in.Reader.Read(p)
+}
+
+// due reports whether to look for a newer commit, which it takes as done.
+func (in *input) due() bool {
+	if in == nil {
+		return true
+	}
+	if time.Since(in.looked) < sharedLook {
+		return false
+	}
+	in.looked = time.Now()
+	return true
 }
 
 // letGo ends the statement's hold on its snapshot.
