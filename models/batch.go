@@ -68,6 +68,10 @@ func (p *ngramPredictor) Predict(ctx context.Context, words []Word, out []Predic
 func (p *ngramPredictor) predictAt(w *ngramWorker, positions []uint32, from int, out []Prediction) {
 	w.walker.WalkAll(p.words, positions, p.order-1)
 	for lane := range positions {
+		if p.rule != nil {
+			w.predictions[lane] = p.predictByRule(w.walker.Levels(lane), p.words[:positions[lane]+1])
+			continue
+		}
 		w.predictions[lane] = p.predict(w.walker.Levels(lane))
 	}
 	// In a loop of their own, these scattered stores overlap.

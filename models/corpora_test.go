@@ -59,7 +59,8 @@ func TestPennTreebank(t *testing.T) {
 	w := trained(t, shared(t, "ptb", "train"))
 	w.wantNGrams(264_990, 586_558, 717_733, 737_952)
 	// KenLM's figures are with <unk> renamed, which adds a word to its vocabulary.
-	w.wantFigures(shared(t, "ptb", "test"), 82_430, 0, figure{"kn", 3, 148.2815, 0, 0.01}, figure{"kn", 5, 141.1862, 0, 0.01})
+	w.wantFigures(shared(t, "ptb", "test"), 82_430, 0, figure{"kn", 3, 148.2815, 0, 0.01}, figure{"kn", 5, 141.1862, 0, 0.01},
+		figure{"katz", 3, 165.23, 0, 0.01}, figure{"katz", 5, 162.25, 0, 0.01}, figure{"wb", 3, 186.31, 0, 0.01}, figure{"wb", 5, 209.20, 0, 0.01})
 }
 
 func TestOpticks(t *testing.T) {

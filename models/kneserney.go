@@ -8,16 +8,16 @@ import (
 // KN returns interpolated modified Kneser-Ney, as KenLM's lmplz estimates it, at
 // any order up to the corpus's. An order of 0 means the corpus's.
 func KN(c *store.Corpus, order int) (*Model, error) {
-	order, err := checkOrder(c, order)
-	if err != nil {
-		return nil, err
-	}
+	return newCounted(c, order, Spec{Kind: "kn"}, smoothKN)
+}
+
+func smoothKN(n *ngram, _ Spec) error {
 	var kn kneserNey
-	for i, d := range Discounts(c, order) {
+	for i, d := range Discounts(n.corpus, n.order) {
 		kn[i] = [4]float64{0, d.D1, d.D2, d.D3}
 	}
-	spec := Spec{Kind: "kn", Corpus: c.Name(), Options: map[string]any{"order": float64(order)}}
-	return newModel(c.Snapshot(), spec, newNGram(c, order, order-1, &kn)), nil
+	n.formula, n.rawFrom = &kn, n.order-1
+	return nil
 }
 
 // A Discount is what Kneser-Ney takes from the counts of one order.

@@ -6,19 +6,29 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
+
+	"github.com/gramdb/gramdb/models/internal/dist"
 )
 
 // Mix returns the weighted average of models, word by word. The weights must
 // sum to 1. Its vocabulary is the union of theirs: each shares the probability
 // of <unk> evenly among <unk> and the words that it lacks.
 func Mix(weights []float64, parts ...*Model) (*Model, error) {
-	weights, err := checkWeights(weights, len(parts))
-	if err != nil {
+	return newMixture(Spec{Kind: "mix", Weights: weights}, parts)
+}
+
+func newMixture(spec Spec, parts []*Model) (_ *Model, err error) {
+	if spec.Weights, err = checkWeights(spec.Weights, len(parts)); err != nil {
 		return nil, err
 	}
-	mix := &mixture{vocabulary: parts[0].Vocabulary()}
-	spec := Spec{Kind: "mix", Weights: weights}
+	mix := &mixture{vocabulary: parts[0].Vocabulary(), prior: spec.Weights, bySentence: spec.Options["level"] == "sentence"}
+	mix.classes = sync.OnceValues(mix.classify)
+	spec.Corpus, spec.Parts = "", nil
 	for _, part := range parts {
+		if !part.Normalised() {
+			return nil, fmt.Errorf("cannot mix %v, because its scores are not probabilities; use kn or katz", part.spec)
+		}
 		if part.snapshot != parts[0].snapshot {
 			return nil, errors.New("the models of a mixture must be made from one snapshot")
 		}
@@ -30,12 +40,17 @@ func Mix(weights []float64, parts ...*Model) (*Model, error) {
 			return nil, err
 		}
 	}
-	for i, part := range parts {
-		c := component{Model: part, weight: weights[i], unknownShare: 1 / float64(1+mix.vocabulary.Size()-part.Vocabulary().Size())}
+	for _, part := range parts {
+		c := component{Model: part, unknownShare: 1 / float64(1+mix.vocabulary.Size()-part.Vocabulary().Size())}
 		if part.Vocabulary() != mix.vocabulary {
 			if c.numbers, err = translation(mix.vocabulary, part.Vocabulary()); err != nil {
 				return nil, err
 			}
+			c.inMixture = make([]Word, part.limit)
+			for word, own := range c.numbers {
+				c.inMixture[own] = Word(word)
+			}
+			c.inMixture[Unknown] = Unknown
 		}
 		mix.components = append(mix.components, c)
 	}
@@ -66,14 +81,26 @@ func checkWeights(weights []float64, parts int) ([]float64, error) {
 type mixture struct {
 	vocabulary Vocabulary
 	components []component
+	prior      []float64 // the weights
+	bySentence bool
+	classes    func() (*dist.Classes, error)
+	idle       sync.Pool // of *sentencePredictor
 }
 
 // A component is a model over its mixture's vocabulary.
 type component struct {
 	*Model
-	weight       float64
 	numbers      []Word // its number for each of the mixture's, or nil if the same
+	inMixture    []Word // and the reverse
 	unknownShare float64
+}
+
+// own returns the component's number for one of the mixture's.
+func (c *component) own(word Word) Word {
+	if c.numbers == nil {
+		return word
+	}
+	return c.numbers[word]
 }
 
 // translate returns words in the component's numbers, in buf if they differ.
@@ -92,7 +119,7 @@ func (m *mixture) Vocabulary() Vocabulary { return m.vocabulary }
 
 func (m *mixture) Order() (order int) {
 	for _, c := range m.components {
-		if c.estimator.Order() == 0 {
+		if m.bySentence || c.estimator.Order() == 0 {
 			return 0
 		}
 		order = max(order, c.estimator.Order())
@@ -101,7 +128,11 @@ func (m *mixture) Order() (order int) {
 }
 
 func (m *mixture) Explain(ctx context.Context, history []Word, word Word) (terms []Term, _ error) {
-	for _, c := range m.components {
+	weights, err := m.weightsAfter(ctx, history)
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range m.components {
 		words := c.translate(new([]Word), append(slices.Clip(history), word))
 		own := words[len(history)]
 		path, err := c.estimator.Explain(ctx, words[:len(history)], own)
@@ -112,7 +143,7 @@ func (m *mixture) Explain(ctx context.Context, history []Word, word Word) (terms
 			if t.Component == "" {
 				t.Component, t.Share = c.spec.String(), 1
 			}
-			if t.Share *= c.weight; own == Unknown {
+			if t.Share *= weights[i]; own == Unknown {
 				t.Direct *= c.unknownShare
 				t.Prob *= c.unknownShare
 			}
@@ -123,6 +154,13 @@ func (m *mixture) Explain(ctx context.Context, history []Word, word Word) (terms
 }
 
 func (m *mixture) Predictor() Predictor {
+	if m.bySentence {
+		return m.sentencePredictor()
+	}
+	return m.wordPredictor()
+}
+
+func (m *mixture) wordPredictor() *mixturePredictor {
 	p := &mixturePredictor{mixture: m}
 	for _, c := range m.components {
 		p.predictors = append(p.predictors, c.estimator.Predictor())
@@ -140,20 +178,31 @@ type mixturePredictor struct {
 func (p *mixturePredictor) Predict(ctx context.Context, words []Word, out []Prediction) error {
 	clear(out)
 	p.part = slices.Grow(p.part[:0], len(out))[:len(out)]
-	for i := range p.components {
-		c := &p.components[i]
-		own := c.translate(&p.words, words)
-		if err := p.predictors[i].Predict(ctx, own, p.part); err != nil {
+	for i, weight := range p.prior {
+		if err := p.predictPart(ctx, i, words, p.part); err != nil {
 			return err
 		}
-		for j, word := range own[len(own)-len(out):] {
-			part, sum := p.part[j], &out[j]
-			if word == Unknown {
-				part.Prob *= c.unknownShare
-			}
-			sum.Prob += c.weight * part.Prob
-			sum.Order, sum.Reach = max(sum.Order, part.Order), max(sum.Reach, part.Reach)
+		for j, part := range p.part {
+			out[j].add(weight, part)
 		}
 	}
 	return nil
+}
+
+// predictPart is Predict for one component.
+func (p *mixturePredictor) predictPart(ctx context.Context, i int, words []Word, out []Prediction) error {
+	c := &p.components[i]
+	own := c.translate(&p.words, words)
+	err := p.predictors[i].Predict(ctx, own, out)
+	for j := 0; j < len(out) && c.unknownShare != 1; j++ {
+		if own[len(own)-len(out)+j] == Unknown {
+			out[j].Prob *= c.unknownShare
+		}
+	}
+	return err
+}
+
+func (p *Prediction) add(weight float64, part Prediction) {
+	p.Prob += weight * part.Prob
+	p.Order, p.Reach = max(p.Order, part.Order), max(p.Reach, part.Reach)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gramdb/gramdb/models/internal/dist"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
 	"github.com/gramdb/gramdb/trie"
@@ -20,6 +21,10 @@ type Model struct {
 	snapshot  *store.Snapshot
 	limit     Word
 	idle      sync.Pool // of *scratch
+
+	// These are made when first needed.
+	unigram  func() (*Model, error)
+	oneClass func() (*dist.Classes, error)
 }
 
 // scratch is what one call needs, kept so that calls do not allocate.
@@ -32,10 +37,22 @@ type scratch struct {
 func newModel(snapshot *store.Snapshot, spec Spec, e Estimator) *Model {
 	m := &Model{estimator: e, spec: spec, snapshot: snapshot, limit: e.Vocabulary().Limit()}
 	m.idle.New = func() any { return &scratch{Predictor: e.Predictor()} }
+	m.unigram = sync.OnceValues(m.newUnigram)
+	m.oneClass = sync.OnceValues(func() (*dist.Classes, error) {
+		lexicon, err := lexiconOf(snapshot, e.Vocabulary())
+		if err != nil {
+			return nil, err
+		}
+		return dist.OneClass(lexicon), nil
+	})
 	return m
 }
 
-// Spec returns what the model is made of, with the defaults filled in.
+// Normalised reports whether the model gives probabilities. If not, as with
+// stupid backoff, its numbers are only scores that rank.
+func (m *Model) Normalised() bool { return m.spec.Kind != "stupid" }
+
+// Spec returns what the model is made of, with its corpus, order and weights filled in.
 func (m *Model) Spec() Spec { return m.spec }
 
 // Vocabulary returns the words that the model predicts.
@@ -93,6 +110,11 @@ func (m *Model) check(words []Word) error {
 type State struct {
 	words [trie.MaxOrder - 1]Word
 	n     uint8
+}
+
+func stateOf(words []Word) (s State) {
+	s.n = uint8(copy(s.words[:], words[max(0, len(words)-len(s.words)):]))
+	return s
 }
 
 // Start returns the State at the beginning of a sentence.

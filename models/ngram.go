@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/trie"
@@ -23,6 +24,10 @@ type formula interface {
 // An ngram is a formula over a corpus's backoff paths.
 type ngram struct {
 	formula
+	rule    rule                  // if set, it takes the formula's place
+	minds   bool                  // the rule tells an unseen context from a shorter one
+	failure atomic.Pointer[error] // the rule's first
+
 	corpus  *store.Corpus
 	order   int
 	rawFrom int // the shortest context that uses raw counts, not adjusted ones
@@ -43,13 +48,40 @@ func checkOrder(c *store.Corpus, order int) (int, error) {
 	return order, nil
 }
 
-func newNGram(c *store.Corpus, order, rawFrom int, f formula) *ngram {
-	return &ngram{formula: f, corpus: c, order: order, rawFrom: rawFrom, uniform: 1 / float64(c.Size())}
+// A smoothing gives a model of raw counts its formula or rule, from a spec's options.
+type smoothing func(*ngram, Spec) error
+
+func newCounted(c *store.Corpus, order int, spec Spec, smooth smoothing) (*Model, error) {
+	order, err := checkOrder(c, order)
+	if err != nil {
+		return nil, err
+	}
+	n := &ngram{corpus: c, order: order, uniform: 1 / float64(c.Size())}
+	if err := smooth(n, spec); err != nil {
+		return nil, err
+	}
+	spec.Corpus = c.Name()
+	return newModel(c.Snapshot(), spec.with("order", float64(n.order)), n), nil
 }
 
 func (n *ngram) Vocabulary() Vocabulary { return n.corpus }
 func (n *ngram) Order() int             { return n.order }
-func (n *ngram) Predictor() Predictor   { return &ngramPredictor{ngram: n} }
+
+func (n *ngram) Predictor() Predictor {
+	if n.rule != nil {
+		return rulePredictor{&ngramPredictor{ngram: n}}
+	}
+	return &ngramPredictor{ngram: n}
+}
+
+func (n *ngram) fail(err error) { n.failure.CompareAndSwap(nil, &err) }
+
+func (n *ngram) err() error {
+	if err := n.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
 
 // predict scores a word from the levels of its path.
 func (n *ngram) predict(levels []trie.Level) Prediction {
@@ -68,29 +100,53 @@ func (n *ngram) predict(levels []trie.Level) Prediction {
 	return p
 }
 
-func (n *ngram) Explain(_ context.Context, history []Word, word Word) ([]Term, error) {
+// context returns the end of a history that the model can use.
+func (n *ngram) context(history []Word) []Word {
 	history = history[max(0, len(history)+1-n.order):]
-	for i := len(history) - 1; i > 0; i-- {
-		if history[i] == Begin {
-			history = history[i:]
-			break
+	for i, word := range slices.Backward(history) {
+		switch word {
+		case None:
+			return history[i+1:]
+		case Begin:
+			return history[i:]
 		}
 	}
+	return history
+}
+
+// termsAt returns the terms of the last depth words of a context, seen or not.
+func (n *ngram) termsAt(context []Word, depth int, level *trie.Level) (discount, direct, weight float64) {
+	switch {
+	case n.rule != nil:
+		return n.rule.terms(context[len(context)-depth:], depth == len(context), level)
+	case level.Sum == 0:
+		return 0, 0, 1
+	}
+	return n.terms(depth, level)
+}
+
+func uniformTerm(v Vocabulary) Term {
+	p := 1 / float64(v.Size())
+	return Term{Total: uint64(v.Size()), Direct: p, Prob: p}
+}
+
+func (n *ngram) Explain(_ context.Context, history []Word, word Word) ([]Term, error) {
+	history = n.context(history)
 	used, raw := n.corpus.Walker(n.rawFrom), n.corpus.Walker(0)
 	levels, rawLevels := used.Walk(history, word), raw.Walk(history, word)
 	if err := cmp.Or(used.Err(), raw.Err()); err != nil {
 		return nil, err
 	}
-	path := []Term{{Total: uint64(n.corpus.Size()), Direct: n.uniform, Prob: n.uniform}}
+	path := []Term{uniformTerm(n.corpus)}
 	for depth := range len(history) + 1 {
-		t := Term{Order: depth + 1, Weight: 1}
-		if depth < len(levels) && levels[depth].Sum > 0 {
-			t.Count, t.Adjusted, t.Total = rawLevels[depth].Count, levels[depth].Count, levels[depth].Sum
-			t.Discount, t.Direct, t.Weight = n.terms(depth, &levels[depth])
+		level := levelAt(levels, depth)
+		t := Term{Order: depth + 1, Count: levelAt(rawLevels, depth).Count, Adjusted: level.Count, Total: level.Sum}
+		t.Discount, t.Direct, t.Weight = n.termsAt(history, depth, level)
+		if t.Prob = t.Direct + t.Weight*path[len(path)-1].Prob; n.rule != nil && t.Weight == 0 {
+			path = path[:0]
 		}
-		t.Prob = t.Direct + t.Weight*path[depth].Prob
 		path = append(path, t)
 	}
 	slices.Reverse(path)
-	return path, nil
+	return path, n.err()
 }

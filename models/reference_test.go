@@ -90,6 +90,17 @@ func (w *world) reference(spec models.Spec) reference {
 	words := maps.Clone(raw[""])
 	words[unk] = 0
 	r := reference{vocabulary: slices.Sorted(maps.Keys(words))}
+	if spec.Kind == "cache" {
+		r.prob = func(history []string, word string) float64 {
+			recent := slices.DeleteFunc(slices.Clone(history), func(w string) bool { return w == bos })
+			recent = recent[max(0, len(recent)-int(option(spec, "size", 200))):]
+			if n := float64(len(recent)); n > 0 {
+				return 1 - float64(len(slices.DeleteFunc(recent, func(w string) bool { return w == word })))/n
+			}
+			return 1 / float64(len(r.vocabulary))
+		}
+		return r
+	}
 	prob := smoothed(spec, raw, adjusted, order, r.vocabulary)
 	r.prob = func(history []string, word string) float64 {
 		history = history[max(0, len(history)+1-order):]
@@ -109,25 +120,97 @@ func option(spec models.Spec, name string, fallback float64) float64 {
 }
 
 func smoothed(spec models.Spec, raw, adjusted table, order int, vocabulary []string) (prob func([]string, string) float64) {
-	size := float64(len(vocabulary))
-	var discounts [][4]float64
+	size, counts := float64(len(vocabulary)), raw
+	if spec.Kind == "kn" {
+		counts = adjusted
+	}
+	var spectra []map[float64]float64
 	for n := 1; n <= order; n++ {
-		discounts = append(discounts, kneserNeyDiscounts(adjusted.spectrum(n)))
+		spectra = append(spectra, counts.spectrum(n))
+	}
+	if spec.Kind == "katz" {
+		return katz(raw, spectra, vocabulary)
 	}
 	return func(context []string, word string) float64 {
 		lower := 1 / size
 		if len(context) > 0 {
 			lower = prob(context[1:], word)
 		}
-		followers, total := adjusted.after(context)
-		if total == 0 {
+		followers, total := counts.after(context)
+		c, distinct, n := followers[word], float64(len(followers)), spectra[len(context)]
+		switch kind, k, alpha := spec.Kind, option(spec, "k", 1), option(spec, "alpha", 0.4); {
+		case kind == "uniform":
+			return 1 / size
+		case kind == "addk":
+			return (c + k) / (total + k*size)
+		case kind == "stupid" && c > 0, kind == "mle" && total > 0:
+			return c / total
+		case kind == "stupid" && len(context) == 0:
+			return alpha / total
+		case kind == "stupid":
+			return alpha * lower
+		case total == 0:
 			return lower
+		case kind == "wb":
+			return (c + distinct*lower) / (total + distinct)
+		case kind == "jm":
+			lambda := option(spec, "lambda", 0.5)
+			if list, ok := spec.Options["lambda"].([]any); ok {
+				lambda = list[len(context)].(float64)
+			}
+			return lambda*c/total + (1-lambda)*lower
+		case kind == "absolute":
+			d := 0.5
+			if n[1]*n[2] > 0 {
+				d = n[1] / (n[1] + 2*n[2])
+			}
+			d = option(spec, "discount", d)
+			return (max(0, c-d) + d*distinct*lower) / total
 		}
-		d, freed := discounts[len(context)], 0.0
+		d, freed := kneserNeyDiscounts(n), 0.0
 		for _, c := range followers {
 			freed += d[int(min(c, 3))]
 		}
-		return (followers[word] - d[int(min(followers[word], 3))] + freed*lower) / total
+		return (c - d[int(min(c, 3))] + freed*lower) / total
+	}
+}
+
+func katz(raw table, spectra []map[float64]float64, vocabulary []string) func([]string, string) float64 {
+	discounted := func(depth int, c float64) float64 {
+		n := spectra[depth]
+		common := 8 * n[8] / n[1]
+		switch d := ((c+1)*n[c+1]/(c*n[c]) - common) / (1 - common); {
+		case c == 0, c == 1 && depth >= 2:
+			return 0
+		case depth > 0 && c <= 7 && common < 1 && d > 1e-9 && d < 1:
+			return d * c
+		}
+		return c
+	}
+	return func(context []string, word string) float64 {
+		lower := map[string]float64{unk: 1}
+		for depth := range len(context) + 1 {
+			followers, total := raw.after(context[len(context)-depth:])
+			var kept, elsewhere float64
+			for _, w := range vocabulary {
+				if kept += discounted(depth, followers[w]); discounted(depth, followers[w]) == 0 {
+					elsewhere += lower[w]
+				}
+			}
+			if elsewhere == 0 {
+				total = kept
+			} else if kept == total {
+				total++
+			}
+			for _, w := range vocabulary {
+				if c := discounted(depth, followers[w]); c > 0 {
+					lower[w] = c / total
+				} else {
+					lower[w] *= (1 - kept/total) / elsewhere
+				}
+			}
+		}
+		return lower[word]
 	}
 }
 
@@ -155,11 +238,15 @@ func (w *world) mixture(spec models.Spec) (r reference) {
 		}
 		return p
 	}
-	r.prob = func(history []string, word string) (p float64) {
+	r.prob = func(history []string, word string) float64 {
+		var p, sum float64
 		for i, weight := range spec.Weights {
-			p += weight * part(i, history, word)
+			for at := len(history) - 1; spec.Options["level"] == "sentence" && at >= 0 && history[at] != bos; at-- {
+				weight *= part(i, history[:at], history[at])
+			}
+			p, sum = p+weight*part(i, history, word), sum+weight
 		}
-		return p
+		return p / sum
 	}
 	return r
 }

@@ -17,7 +17,10 @@ import (
 // can be made again after an update. It is a call in the query language:
 // kn(news, order=3) is Spec{Kind: "kn", Corpus: "news", Options: {"order": 3.0}}.
 type Spec struct {
-	Kind    string         `json:"kind"`
+	// Name is that of a model in the store, which then decides all the rest.
+	// See [Named]. In a built model's Spec, the rest says what it stands for.
+	Name    string         `json:"name,omitempty"`
+	Kind    string         `json:"kind,omitempty"`
 	Corpus  string         `json:"corpus,omitempty"`  // empty for the default corpus
 	Options map[string]any `json:"options,omitempty"` // float64, string, bool or []any
 	Parts   []Spec         `json:"parts,omitempty"`   // of a mixture
@@ -32,8 +35,17 @@ type kind struct {
 
 func kinds() map[string]kind {
 	return map[string]kind{
-		"kn":  {[]string{"order"}, counted(func(c *store.Corpus, order int, _ Spec) (*Model, error) { return KN(c, order) })},
-		"mix": {nil, buildMixture},
+		"kn":       counted(smoothKN),
+		"mle":      counted(smoothMLE),
+		"addk":     counted(smoothAddK, "k"),
+		"wb":       counted(smoothWB),
+		"absolute": counted(smoothAbsolute, "discount"),
+		"katz":     counted(smoothKatz),
+		"jm":       counted(smoothJM, "lambda"),
+		"stupid":   counted(smoothStupid, "alpha"),
+		"uniform":  counted(smoothUniform),
+		"cache":    {[]string{"size"}, buildCache},
+		"mix":      {[]string{"level"}, buildMixture},
 	}
 }
 
@@ -46,8 +58,20 @@ func Kinds() map[string][]string {
 	return options
 }
 
+// maxParts bounds the models in a mixture, at every depth together.
+const maxParts = 1024
+
 // Build makes the model that a spec describes.
 func Build(snapshot *store.Snapshot, spec Spec) (*Model, error) {
+	left := maxParts
+	spec, err := resolve(snapshot, spec, &left)
+	if err != nil {
+		return nil, err
+	}
+	return build(snapshot, spec)
+}
+
+func build(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 	all := kinds()
 	k, ok := all[spec.Kind]
 	if !ok {
@@ -61,9 +85,9 @@ func Build(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 	return k.build(snapshot, spec)
 }
 
-// counted builds a model of one corpus at an order.
-func counted(build func(c *store.Corpus, order int, spec Spec) (*Model, error)) func(*store.Snapshot, Spec) (*Model, error) {
-	return func(snapshot *store.Snapshot, spec Spec) (*Model, error) {
+// counted is a kind of n-gram model over one corpus.
+func counted(smooth smoothing, options ...string) kind {
+	return kind{append([]string{"order"}, options...), func(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 		c, err := snapshot.Corpus(spec.Corpus)
 		if err != nil {
 			return nil, err
@@ -72,42 +96,73 @@ func counted(build func(c *store.Corpus, order int, spec Spec) (*Model, error)) 
 		if err != nil {
 			return nil, err
 		}
-		return build(c, order, spec)
-	}
+		return newCounted(c, order, spec, smooth)
+	}}
 }
 
 func buildMixture(snapshot *store.Snapshot, spec Spec) (_ *Model, err error) {
+	if level := spec.option("level", "word"); level != "word" && level != "sentence" {
+		return nil, fmt.Errorf(`the level of mix must be "word" or "sentence", not %s`, literal(level))
+	}
 	parts := make([]*Model, len(spec.Parts))
 	for i, part := range spec.Parts {
-		if parts[i], err = Build(snapshot, part); err != nil {
+		if parts[i], err = build(snapshot, part); err != nil {
 			return nil, err
 		}
 	}
 	if spec.Weights == nil {
 		spec.Weights = slices.Repeat([]float64{1 / float64(len(parts))}, len(parts))
 	}
-	return Mix(spec.Weights, parts...)
+	return newMixture(spec, parts)
+}
+
+// with returns the spec with an option set.
+func (s Spec) with(name string, value any) Spec {
+	options := map[string]any{}
+	maps.Copy(options, s.Options)
+	s.Options, options[name] = options, value
+	return s
+}
+
+func (s Spec) option(name string, fallback any) any {
+	if value := s.Options[name]; value != nil {
+		return value
+	}
+	return fallback
+}
+
+func number(value any) (float64, bool) {
+	if i, ok := value.(int); ok {
+		return float64(i), true
+	}
+	f, ok := value.(float64)
+	return f, ok && !math.IsNaN(f)
+}
+
+// positive returns an option that is a number above 0.
+func (s Spec) positive(name string, fallback, most float64) (float64, error) {
+	if v, ok := number(s.option(name, fallback)); ok && v > 0 && v <= most {
+		return v, nil
+	}
+	return 0, fmt.Errorf("the %s of %s must be a number above 0 and at most %g, not %s", name, s.Kind, most, literal(s.Options[name]))
 }
 
 // count returns an option that is a positive whole number.
 func (s Spec) count(name string, fallback int) (int, error) {
-	switch v := s.Options[name].(type) {
-	case nil:
+	if s.Options[name] == nil {
 		return fallback, nil
-	case int:
-		if v >= 1 {
-			return v, nil
-		}
-	case float64:
-		if v >= 1 && v <= math.MaxInt32 && v == math.Trunc(v) {
-			return int(v), nil
-		}
+	}
+	if v, ok := number(s.Options[name]); ok && v >= 1 && v <= math.MaxInt32 && v == math.Trunc(v) {
+		return int(v), nil
 	}
 	return 0, fmt.Errorf("the %s of %s must be a whole number from 1 up, not %s", name, s.Kind, literal(s.Options[name]))
 }
 
 // String writes the spec in the query language.
 func (s Spec) String() string {
+	if s.Name != "" {
+		return name(s.Name)
+	}
 	var args []string
 	if s.Corpus != "" {
 		args = append(args, name(s.Corpus))

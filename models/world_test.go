@@ -126,11 +126,27 @@ func mix(weight float64, first, second models.Spec) models.Spec {
 	return models.Spec{Kind: "mix", Parts: []models.Spec{first, second}, Weights: []float64{weight, 1 - weight}}
 }
 
+func bySentence(s models.Spec) models.Spec {
+	s.Options = map[string]any{"level": "sentence"}
+	return s
+}
+
 // specs returns every kind of model, and Kneser-Ney at every order.
 func (w *world) specs() (all []models.Spec) {
 	for order := range w.order {
 		all = append(all, spec("kn", "a", "order", float64(order+1)))
 	}
 	a, b := spec("kn", "a"), spec("kn", "b")
+	for _, kind := range []string{"mle", "addk", "wb", "absolute", "katz", "jm", "stupid"} {
+		all = append(all, spec(kind, "a"), spec(kind, "a", "order", float64(1+w.IntN(min(w.order, 3)))))
+	}
+	lambdas := make([]any, w.order)
+	for i := range lambdas {
+		lambdas[i] = w.Float64()
+	}
+	cache := spec("cache", "a", "size", 3.0)
+	all = append(all, spec("uniform", "a"), cache, spec("addk", "b", "k", 0.1), spec("absolute", "b", "discount", 0.9),
+		spec("jm", "a", "lambda", lambdas), spec("stupid", "b", "alpha", 0.7), spec("katz", "b"),
+		mix(0.8, a, cache), mix(0.3, spec("addk", "b"), spec("katz", "a")), bySentence(mix(0.4, a, b)), mix(0.9, bySentence(mix(0.5, b, cache)), a))
 	return append(all, mix(0.25, a, all[0]), mix(0.7, a, b), mix(0.5, b, mix(0.1, all[0], b)))
 }

@@ -1,0 +1,160 @@
+package models
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/gramdb/gramdb/store"
+	"github.com/gramdb/gramdb/trie"
+)
+
+const (
+	goodTuringLimit = 7 // higher counts are taken as they are
+	// A context's weight costs a pass over its followers. Those with at least
+	// worthKeeping are remembered for the snapshot, mostKept at a time.
+	worthKeeping = 48
+	mostKept     = 1 << 16
+)
+
+// katz backs off from Good-Turing estimates (Katz, 1987).
+type katz struct {
+	*ngram
+	// kept is, by depth and count, the share of a count that stays with its word.
+	kept    [trie.MaxOrder][goodTuringLimit + 2]float64
+	readers sync.Pool // of *katzReader
+	known   *katzMemo
+}
+
+// A katzNode is how a context shares out its probability: a follower gets its
+// kept count over total, and any other word weight times its lower order's.
+type katzNode struct{ total, weight float64 }
+
+type katzMemo struct {
+	sync.RWMutex
+	nodes map[State]katzNode
+}
+
+// A katzReader works out nodes, and keeps the last one of each depth.
+type katzReader struct {
+	upper, lower *trie.Cursor
+	contexts     [trie.MaxOrder]State
+	nodes        [trie.MaxOrder]katzNode
+}
+
+func smoothKatz(n *ngram, _ Spec) error {
+	k := &katz{ngram: n}
+	for depth := range n.order {
+		k.kept[depth] = goodTuring(n.corpus.Stats(depth+1).Raw, depth+1)
+	}
+	k.readers.New = func() any { return &katzReader{upper: n.corpus.Cursor(), lower: n.corpus.Cursor()} }
+	var err error
+	k.known, err = store.Memo(n.corpus, (*katzMemo)(nil), func() (*katzMemo, error) { return &katzMemo{nodes: map[State]katzNode{}}, nil })
+	n.rule = k
+	return err
+}
+
+// goodTuring leaves whole the unigrams, and any count whose estimate is out of
+// range. It drops n-grams of order 3 and above that were seen once.
+func goodTuring(n trie.Spectrum, order int) (kept [goodTuringLimit + 2]float64) {
+	common := (goodTuringLimit + 1) * float64(n[goodTuringLimit+1]) / float64(n[1])
+	for count := 1; count < len(kept); count++ {
+		if kept[count] = 1; order > 1 && count <= goodTuringLimit {
+			ratio := float64(count+1) * float64(n[count+1]) / (float64(count) * float64(n[count]))
+			if share := (ratio - common) / (1 - common); common < 1 && share > 1e-9 && ratio < 1 {
+				kept[count] = share
+			}
+		}
+	}
+	if order >= 3 {
+		kept[1] = 0
+	}
+	return kept
+}
+
+func (k *katz) keep(depth int, count uint64) float64 {
+	return float64(count) * k.kept[depth][min(count, goodTuringLimit+1)]
+}
+
+func (k *katz) terms(context []Word, _ bool, l *trie.Level) (discount, direct, weight float64) {
+	depth := len(context)
+	kept := k.keep(depth, l.Count)
+	discount = float64(l.Count) - kept
+	switch {
+	case depth == 0 && kept == 0: // only <unk> can have no count
+		return 0, 1 / k.node(context, l).total, 0
+	case l.Sum == 0, depth >= 2 && l.N2+l.N3 == 0:
+		return discount, 0, 1
+	case kept == 0:
+		return discount, 0, k.node(context, l).weight
+	case l.N1 > 0 && k.kept[depth][1] < 1 && l.Distinct() < uint64(k.corpus.Size()):
+		return discount, kept / float64(l.Sum), 0 // there is mass left, and a word to take it
+	}
+	return discount, kept / k.node(context, l).total, 0
+}
+
+func (k *katz) node(context []Word, l *trie.Level) katzNode {
+	r := k.readers.Get().(*katzReader)
+	defer k.readers.Put(r)
+	node := k.recall(r, context, l.Distinct())
+	if err := cmp.Or(r.upper.Err(), r.lower.Err()); err != nil {
+		k.fail(err)
+	}
+	return node
+}
+
+func (k *katz) recall(r *katzReader, context []Word, followers uint64) katzNode {
+	depth := len(context)
+	if last := &r.contexts[depth]; r.nodes[depth].total > 0 && slices.Equal(last.words[:depth], context) {
+		return r.nodes[depth]
+	}
+	key := stateOf(context)
+	var node katzNode
+	if followers >= worthKeeping {
+		k.known.RLock()
+		node = k.known.nodes[key]
+		k.known.RUnlock()
+	}
+	if node.total == 0 {
+		if node = k.compute(r, context); followers >= worthKeeping && r.upper.Err() == nil && r.lower.Err() == nil {
+			k.known.Lock()
+			if len(k.known.nodes) == mostKept {
+				clear(k.known.nodes)
+			}
+			k.known.nodes[key] = node
+			k.known.Unlock()
+		}
+	}
+	r.contexts[depth], r.nodes[depth] = key, node
+	return node
+}
+
+func (k *katz) compute(r *katzReader, context []Word) katzNode {
+	depth := len(context)
+	r.lower.Seek(context[min(1, depth):])
+	below, _ := r.lower.Totals()
+	if depth == 0 {
+		if r.lower.Follower(Unknown).Raw == 0 {
+			below.Sum++
+		}
+		return katzNode{total: float64(below.Sum)}
+	}
+	// What is kept here is kept in the shorter context too, so that is one look-up.
+	var total, kept, keptBelow float64
+	words := 0
+	r.upper.Seek(context)
+	for word, counts := range r.upper.Followers(0) {
+		total += float64(counts.Raw)
+		if c := k.keep(depth, counts.Raw); c > 0 {
+			words, kept, keptBelow = words+1, kept+c, keptBelow+k.keep(depth-1, r.lower.Follower(word).Raw)
+		}
+	}
+	if words == k.corpus.Size() {
+		return katzNode{total: kept}
+	}
+	if kept == total {
+		total++
+	}
+	totalBelow := k.recall(r, context[1:], below.Distinct()).total
+	return katzNode{total, (total - kept) / total * totalBelow / (totalBelow - keptBelow)}
+}
