@@ -2,12 +2,14 @@ package query
 
 import (
 	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gramdb/gramdb/query/internal/syntax"
+	"github.com/gramdb/gramdb/store"
 )
 
 // eval returns the value of an expression. A row stays a row.
@@ -108,7 +110,7 @@ func (r *run) param(e *syntax.Param) (any, error) {
 }
 
 func (r *run) list(e *syntax.List) (_ any, err error) {
-	list := make([]any, len(e.Items))
+	list, size := make([]any, len(e.Items)), int64(0)
 	for i, item := range e.Items {
 		if list[i], err = r.value(item); err != nil {
 			return nil, err
@@ -116,8 +118,20 @@ func (r *run) list(e *syntax.List) (_ any, err error) {
 		if _, nested := list[i].([]any); nested {
 			return nil, item.Pos().Errorf("a list cannot hold a list")
 		}
+		size += sizeOf(list[i])
+		if err := r.afford(size, "list"); err != nil {
+			return nil, at(item, err)
+		}
 	}
 	return list, nil
+}
+
+// afford refuses values that a script has made too large for the memory budget.
+func (r *run) afford(size int64, what string) error {
+	if most := r.db.Options().Memory / 16; size > most {
+		return fmt.Errorf("%w for this %s, which would pass %d bytes; keep long text in a FILE, or allow more memory", store.ErrMemory, what, most)
+	}
+	return nil
 }
 
 func (r *run) field(e *syntax.Field) (any, error) {

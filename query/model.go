@@ -13,8 +13,10 @@ import (
 // A model expression evaluates to a models.Spec, which is built anew on each
 // snapshot. A spec may leave its corpus open until it is used.
 
-// maxModelParts bounds the models in a mixture, at every depth together.
-const maxModelParts = 256
+const (
+	maxModelParts  = 256 // in a mixture, at every depth together
+	maxOptionBytes = 16 << 10
+)
 
 // model returns the model that IN and USING choose, in the statement's snapshot.
 func (r *run) model(scope syntax.Scope) (*models.Model, error) {
@@ -205,6 +207,9 @@ func (r *run) setOption(spec *models.Spec, o *syntax.Option) error {
 	setting, ok := toSetting(v)
 	if !ok {
 		return mismatch(o.Value, o.Name, "a number, text, true, false or a list of those", v)
+	}
+	if sizeOf(setting) > maxOptionBytes {
+		return o.Value.Pos().Errorf("the value of %s is too long for an option", o.Name)
 	}
 	if spec.Kind != "mix" || o.Name != "weights" {
 		if spec.Options == nil {

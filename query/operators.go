@@ -10,7 +10,7 @@ import (
 )
 
 // maxJoinedText bounds what + makes of two texts, which a loop could double without end.
-const maxJoinedText = 16 << 20
+const maxJoinedText = 1 << 20
 
 func (r *run) unary(e *syntax.Unary) (any, error) {
 	if e.Op == syntax.Not {

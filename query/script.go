@@ -20,7 +20,12 @@ func (r *run) let(s *syntax.Let) error {
 	case blend:
 		v = blend(over(r.defaultCorpus, models.Spec(m)))
 	}
-	r.variables[s.Name] = v
+	size := sizeOf(v)
+	held := r.held + size - r.sizes[s.Name]
+	if err := r.afford(held, "script's variables"); err != nil {
+		return err
+	}
+	r.variables[s.Name], r.sizes[s.Name], r.held = v, size, held
 	return nil
 }
 
@@ -92,10 +97,15 @@ func (r *run) useValue(e syntax.Expr, v any) error {
 // print heads each column with its expression as written.
 func (r *run) print(s *syntax.Print, out *result) (err error) {
 	t, cells := table{columns: make([]string, len(s.Values))}, make([]any, len(s.Values))
+	size := int64(0)
 	for i, e := range s.Values {
 		t.columns[i] = e.Pos().Text()
 		if cells[i], err = r.cell(e); err != nil {
 			return err
+		}
+		size += sizeOf(cells[i])
+		if err := r.afford(size, "row"); err != nil {
+			return at(e, err)
 		}
 	}
 	return out.only(&t, cells...)

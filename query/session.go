@@ -60,8 +60,10 @@ type Session struct {
 	db            *store.DB
 	opts          Options
 	variables     map[string]any
-	defaultCorpus string       // set by USE
-	defaultModel  *models.Spec // set by USE
+	sizes         map[string]int64 // of what LET last gave each variable
+	held          int64            // their sum
+	defaultCorpus string           // set by USE
+	defaultModel  *models.Spec     // set by USE
 	tx            *store.Tx
 	begun         syntax.Pos // of the open transaction
 	latest        *view
@@ -72,7 +74,7 @@ func NewSession(db *store.DB, opts Options) *Session {
 	if opts.Notice == nil {
 		opts.Notice = func(string) {}
 	}
-	return &Session{db: db, opts: opts, variables: map[string]any{}}
+	return &Session{db: db, opts: opts, variables: map[string]any{}, sizes: map[string]int64{}}
 }
 
 // Close rolls back an open transaction, with a notice, and releases the snapshot.

@@ -68,6 +68,20 @@ func TestErrorsUnwrapToTheirCause(t *testing.T) {
 	wantCount(t, newsSession(t, db, readOnly), "<s>", 8)
 }
 
+func TestValuesKeepToTheBudget(t *testing.T) {
+	s := newsSession(t, newStore(t, store.Options{Memory: store.MinMemory}), query.Options{})
+	mustExec(t, s, `LET a = "x";`+strings.Repeat(`LET a = a + a;`, 19))
+	for _, source := range []string{`LET b = a`, `PRINT a, a`, `FOR x IN [a, a] {}`} {
+		if err := s.Exec(t.Context(), source, nil); !errors.Is(err, store.ErrMemory) {
+			t.Errorf("%s: got %v", source, err)
+		}
+	}
+	if err := s.Exec(t.Context(), `ASSERT a + a + a != ""`, nil); err == nil {
+		t.Error("text grew without limit")
+	}
+	mustExec(t, s, `LET a = 1; LET b = "room again"`)
+}
+
 func TestOpenTransactionIsRolledBack(t *testing.T) {
 	db := exampleStore(t, store.Options{})
 	for _, c := range []struct {

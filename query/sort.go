@@ -24,6 +24,7 @@ type sorter struct {
 type sortedRow struct {
 	values  []any // keys, then cells
 	arrival int   // keeps the sort stable
+	size    int64
 }
 
 func newSorter(out *result) *sorter {
@@ -52,13 +53,14 @@ func (s *sorter) add(row *record) error {
 		s.keys = append(s.keys, fromCell(row.cells[i]))
 	}
 	s.seen++
-	next, full := sortedRow{s.keys, s.seen}, len(s.rows) == s.out.limit
+	next, full := sortedRow{values: s.keys, arrival: s.seen}, len(s.rows) == s.out.limit
 	if full && s.compare(next, s.rows[0]) > 0 {
 		return nil
 	}
 	next.values = slices.Concat(s.keys, row.cells)
-	if s.room -= next.size(); full {
-		s.room += s.rows[0].size()
+	next.size = 64 + sizeOf(next.values)
+	if s.room -= next.size; full {
+		s.room += s.rows[0].size
 		s.rows[0] = next
 		heap.Fix(s, 0)
 	} else if s.Push(next); len(s.rows) == s.out.limit {
@@ -68,17 +70,6 @@ func (s *sorter) add(row *record) error {
 		return fmt.Errorf("%w to sort more than %d rows; keep fewer with LIMIT or WHERE, or allow more memory", store.ErrMemory, len(s.rows))
 	}
 	return nil
-}
-
-// size estimates the memory that a row holds.
-func (row sortedRow) size() int64 {
-	size := 64 + 24*len(row.values)
-	for _, v := range row.values {
-		if s, ok := v.(string); ok {
-			size += 8 + len(s)
-		}
-	}
-	return int64(size)
 }
 
 // compare puts missing values last, in either direction.

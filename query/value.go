@@ -118,6 +118,33 @@ func toFloat(v any) (float64, bool) {
 	return 0, false
 }
 
+// sizeOf estimates the bytes that a value holds.
+func sizeOf(v any) int64 {
+	size := int64(24)
+	switch v := v.(type) {
+	case string:
+		size += int64(len(v))
+	case untyped:
+		size += int64(len(v))
+	case *record:
+		size += sizeOf(v.cells)
+	case blend:
+		size = sizeOf(models.Spec(v))
+	case models.Spec:
+		for _, part := range v.Parts {
+			size += 80 + sizeOf(part)
+		}
+		for _, option := range v.Options {
+			size += sizeOf(option)
+		}
+	case []any:
+		for _, item := range v {
+			size += sizeOf(item)
+		}
+	}
+	return size
+}
+
 // compare orders two values of one sort, text by its bytes, and reports whether
 // they are of one sort.
 func compare(x, y any) (int, bool) {

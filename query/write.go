@@ -150,7 +150,9 @@ func (r *run) transaction(s *syntax.Transaction) (err error) {
 		r.begun = s.Pos()
 		return err
 	case "COMMIT":
-		err = r.tx.Commit(r.ctx)
+		if err = r.tx.Commit(r.ctx); err != nil {
+			err = s.Pos().Errorf("%w", err).WithHint("the transaction has ended; SHOW HISTORY lists what the store holds")
+		}
 	}
 	r.rollback() // which does nothing to a committed transaction but forget it
 	return err
