@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	scoreTable      = table{columns: []string{"text", "tokens", "oov", "log10", "perplexity"}, main: "log10"}
+	scoreTable      = table{columns: []string{"text", "tokens", "oov", "log10", "perplexity", "slor"}, main: "log10"}
 	wordScoreTable  = table{columns: []string{"sentence", "position", "word", "prob", "log10", "bits", "order", "oov"}, main: "log10"}
 	perplexityTable = table{
 		columns: []string{"sentences", "tokens", "oov", "log10", "perplexity", "perplexity_known", "bits_per_token"},
@@ -24,7 +24,6 @@ const manyUnknown = 0.1
 // A scoring is text and the model that is to score it.
 type scoring struct {
 	*run
-	operand syntax.Text
 	literal string // the text, unless it is in files
 	sources []text.Source
 	model   *models.Model
@@ -32,7 +31,7 @@ type scoring struct {
 }
 
 func (r *run) scoring(what string, operand syntax.Text, scope syntax.Scope, fragment bool) (s scoring, err error) {
-	s = scoring{run: r, operand: operand, opts: models.ReadOptions{NoBegin: fragment, NoEnd: fragment, Continuous: true}}
+	s = scoring{run: r, opts: models.ReadOptions{NoBegin: fragment, NoEnd: fragment, Continuous: true}}
 	if _, isFile := operand.(*syntax.File); isFile {
 		s.sources, err = r.sources(operand, what)
 	} else {
@@ -58,14 +57,6 @@ func (s scoring) eachBlock(use func(*models.Scored) error) error {
 	return err
 }
 
-func (s scoring) total() (total models.Total, err error) {
-	err = s.eachBlock(func(b *models.Scored) error {
-		total.Add(b.Total(0, len(b.Tokens)))
-		return nil
-	})
-	return total, at(s.operand, err)
-}
-
 func (r *run) perplexity(q *syntax.Perplexity, out *result) error {
 	s, err := r.scoring("PERPLEXITY", q.Text, q.Scope, q.WithoutBoundaries)
 	if err != nil {
@@ -74,9 +65,13 @@ func (r *run) perplexity(q *syntax.Perplexity, out *result) error {
 	if err := out.begin(&perplexityTable); err != nil {
 		return err
 	}
-	t, err := s.total()
+	var t models.Total
+	err = s.eachBlock(func(b *models.Scored) error {
+		t.Add(b.Total(0, len(b.Tokens)))
+		return nil
+	})
 	if err != nil {
-		return err
+		return at(q.Text, err)
 	}
 	if t.Tokens == 0 {
 		return q.Text.Pos().Errorf("this holds no words, so it has no perplexity")
@@ -109,35 +104,50 @@ func (r *run) score(q *syntax.Score, out *result) error {
 	if !s.sources[0].IsString() {
 		return s.byRecord(out)
 	}
-	total, err := s.total()
-	if err != nil {
-		return err
+	var sum textScore
+	if err := s.eachBlock(func(b *models.Scored) error { return s.add(&sum, b, 0, len(b.Tokens)) }); err != nil {
+		return at(q.Text, err)
 	}
-	return scoreRow(out, s.literal, total)
+	return sum.give(out, s.literal)
 }
 
-func scoreRow(out *result, text string, t models.Total) error {
+// A textScore is a row of SCORE in the making.
+type textScore struct {
+	models.Total
+	unigram float64
+}
+
+func (s scoring) add(sum *textScore, b *models.Scored, from, to int) error {
+	unigram, err := s.model.UnigramLog10(s.ctx, b.Tokens[from:to])
+	sum.Add(b.Total(from, to))
+	sum.unigram += unigram
+	return err
+}
+
+func (t textScore) give(out *result, text string) error {
 	if t.Tokens == 0 {
-		return out.row(text, t.Tokens, t.OOV, nil, nil)
+		return out.row(text, t.Tokens, t.OOV, nil, nil, nil)
 	}
-	return out.row(text, t.Tokens, t.OOV, t.Log10, t.Perplexity())
+	return out.row(text, t.Tokens, t.OOV, t.Log10, t.Perplexity(), defined(t.SLOR(t.unigram)))
 }
 
 func (s scoring) byRecord(out *result) error {
 	s.opts.Records = true
-	var total models.Total
+	var sum textScore
 	var line []byte
 	return s.eachBlock(func(b *models.Scored) error {
 		from := 0
 		for _, record := range b.Records {
-			total.Add(b.Total(from, record.End))
+			if err := s.add(&sum, b, from, record.End); err != nil {
+				return err
+			}
 			if from, line = record.End, append(line, record.Text...); record.Continues {
 				continue
 			}
-			if err := scoreRow(out, string(line), total); err != nil {
+			if err := sum.give(out, string(line)); err != nil {
 				return err
 			}
-			total, line = models.Total{}, line[:0]
+			sum, line = textScore{}, line[:0]
 		}
 		return nil
 	})

@@ -66,6 +66,7 @@ type Session struct {
 	defaultModel  *models.Spec     // set by USE
 	tx            *store.Tx
 	begun         syntax.Pos // of the open transaction
+	toldOfScores  bool       // that a model does not give probabilities
 	latest        *view
 }
 

@@ -3,8 +3,10 @@ package query_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -256,5 +258,25 @@ func TestHelpExamples(t *testing.T) {
 		if parts := columnOf(t, s, "HELP "+statement, "part"); !slices.Contains(parts, "usage") {
 			t.Errorf("HELP %s gives %v", statement, parts)
 		}
+	}
+}
+
+func TestLongScriptsRunInConstantMemory(t *testing.T) {
+	s := newsSession(t, newStore(t, store.Options{}), query.Options{})
+	var heap []int64
+	measure := readerFunc(func() {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		heap = append(heap, int64(stats.HeapAlloc))
+	})
+	var script strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&script, "LET p = (PROB 'w%d' USING addk(k=%d));\n", i, i+1)
+	}
+	err := s.Run(t.Context(), "", io.MultiReader(measure, strings.NewReader(script.String()), measure), nil, nil)
+	runtime.KeepAlive(&script)
+	if err != nil || heap[1]-heap[0] > 512<<10 {
+		t.Errorf("the heap went from %v; the error is %v", heap, err)
 	}
 }

@@ -110,12 +110,18 @@ func showCorpora(v *view, out *result) error {
 
 func showModels(v *view, out *result) error {
 	return eachName(v.Artefacts, &modelsTable, out, func(name string) error {
-		a, err := v.Artefact(name)
+		m, err := v.build(models.Named(name))
 		if err != nil {
 			return err
 		}
-		return out.row(name, a.Kind, "")
+		return out.row(name, m.Spec().Kind, definition(m.Spec()))
 	})
+}
+
+// definition spells out a built model, even a stored one.
+func definition(spec models.Spec) string {
+	spec.Name = ""
+	return spec.String()
 }
 
 // eachName begins a table and has row give the row of each name in a list.
@@ -144,7 +150,7 @@ func (r *run) showModel(q *syntax.Show, out *result) error {
 	}
 	spec := m.Spec()
 	if len(spec.Parts) == 0 || len(spec.Weights) != len(spec.Parts) {
-		return out.row(spec.String(), 1.0, m.Vocabulary().Size()+1)
+		return out.row(definition(spec), 1.0, m.Vocabulary().Size()+1)
 	}
 	for i, part := range spec.Parts {
 		if m, err = r.build(part); err != nil {

@@ -194,8 +194,6 @@ func format(v any) string {
 		return `"` + strings.ReplaceAll(v, `"`, `""`) + `"`
 	case time.Time:
 		return v.Format(time.RFC3339)
-	case *record:
-		return "(" + strings.Join(v.columns, ", ") + ")"
 	case []any:
 		items := make([]string, len(v))
 		for i, item := range v {
@@ -218,6 +216,8 @@ func describe(v any) string {
 		sort = "the model "
 	case []any:
 		return "a list"
+	case *record:
+		return "a row"
 	}
 	return sort + brief(v)
 }

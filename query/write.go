@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gramdb/gramdb/models"
 	"github.com/gramdb/gramdb/query/internal/syntax"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
@@ -134,6 +135,27 @@ func (r *run) drop(s *syntax.Drop) error {
 		}
 		return tx.Drop(r.ctx, name)
 	}))
+}
+
+func (r *run) save(s *syntax.Save) error {
+	name, err := r.name(s.Model)
+	if err != nil {
+		return err
+	}
+	v, ok := r.variables[name]
+	if !ok {
+		return s.Model.Pos().Errorf("there is no variable named %q", name).
+			WithHint("name the model first: LET "+name+" = kn()").Suggest(name, r.names())
+	}
+	spec, err := toSpec(s.Model, v)
+	if err != nil {
+		return err
+	}
+	err = r.write(func(tx *store.Tx) error { return models.Save(r.ctx, tx, name, over(r.defaultCorpus, spec)) })
+	if err == nil && mentions(spec, name) {
+		r.variables[name] = models.Named(name) // it was made of the model that it has now replaced
+	}
+	return at(s.Model, err)
 }
 
 func (r *run) transaction(s *syntax.Transaction) (err error) {
