@@ -49,6 +49,8 @@ func run(args []string) int {
 	switch _, usage := errors.AsType[usageError](err); {
 	case err == nil || isClosedPipe(err):
 		return exitDone
+	case err == errUsageShown:
+		return exitUsage
 	case usage || !a.started:
 		a.status.notice(fmt.Sprintf("%v\nRun '%s --help' for usage.", err, cmd.CommandPath()))
 		return exitUsage
@@ -73,13 +75,13 @@ func (a *app) rootCommand() *cobra.Command {
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.start(cmd) },
 		// Without a command there is nothing to do, which is wrong usage.
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cmd.PrintErrln(cmd.UsageString())
-			return usagef("name a command")
+			cmd.PrintErr(cmd.UsageString())
+			return errUsageShown
 		},
 	}
 	a.globalFlags(root)
 	root.AddCommand(
-		a.addCommand(), a.removeCommand(), a.mergeCommand(),
+		a.addCommand(), a.removeCommand(), a.mergeCommand(), a.importCommand(), a.exportCommand(),
 		a.queryCommand(), a.scoreCommand(), a.filterCommand(),
 		a.infoCommand(), a.checkCommand(), a.compactCommand(), a.backupCommand(), a.restoreCommand(),
 		versionCommand(), completionCommand(),
