@@ -43,6 +43,12 @@ func (r *run) query(q syntax.Query, out *result) error {
 		return r.score(q, out)
 	case *syntax.Perplexity:
 		return r.perplexity(q, out)
+	case *syntax.Find:
+		return r.findNGrams(q, out)
+	case *syntax.Collocates:
+		return r.collocates(q, out)
+	case *syntax.Keyness:
+		return r.keyness(q, out)
 	case *syntax.Show:
 		return r.show(q, out)
 	}
@@ -62,6 +68,8 @@ func (r *run) command(s syntax.Statement, out *result) error {
 		return r.create(s)
 	case *syntax.Drop:
 		return r.drop(s)
+	case *syntax.Save:
+		return r.save(s)
 	case *syntax.Transaction:
 		return r.transaction(s)
 	case *syntax.Let:

@@ -107,7 +107,7 @@ func (b *bench) buildStore(store, file string, flags ...string) job {
 		}
 		c := b.ours(append([]string{"add", store, file, "--order", strconv.Itoa(b.order)}, flags...)...)
 		c.watch = true
-		b.say("gramdb %v", c.args[1:])
+		b.say("building %s from %s", store, file)
 		return b.run(c)
 	}
 }

@@ -1,0 +1,150 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/gramdb/gramdb/store"
+	"github.com/gramdb/gramdb/trie"
+)
+
+// A Measure scores how strongly two words go together. The formulas are in
+// docs/language.md.
+type Measure string
+
+const (
+	LogDice Measure = "logdice" // Rychlý 2008; the default
+	PMI     Measure = "pmi"     // Church and Hanks 1990
+	LogLik  Measure = "loglik"  // Dunning 1993; negative for words that avoid each other
+	TScore  Measure = "tscore"  // Church and others 1991
+)
+
+// Measures lists the measures.
+func Measures() []Measure { return []Measure{LogDice, PMI, LogLik, TScore} }
+
+// Collocates returns the words that come within window tokens of a word, on
+// either side and in the same sentence, ranked by a measure. A window of 0 means
+// the widest, which is one less than the corpus's order.
+func Collocates(ctx context.Context, c *store.Corpus, word string, window int, by Measure, opts Options) iter.Seq2[Row, error] {
+	by, window = cmp.Or(by, LogDice), cmp.Or(window, c.Order()-1)
+	return func(yield func(Row, error) bool) {
+		t := contingency{words: float64(c.Words())}
+		toRow := func(count, other uint64) Row {
+			return Row{Count: count, Reference: other, Score: t.score(by, float64(count), float64(other))}
+		}
+		collect(ctx, c, opts, toRow, func(out *collector) error {
+			if !slices.Contains(Measures(), by) {
+				return fmt.Errorf("there is no measure %q; choose from %v", by, Measures())
+			}
+			near, err := t.count(ctx, c, word, window)
+			if err != nil {
+				return err
+			}
+			maps.DeleteFunc(near, func(_ trie.Word, count uint64) bool { return count < opts.MinCount })
+			out.spellWith(c)
+			root, h := c.Cursor(), hit{n: 1}
+			for _, w := range slices.Sorted(maps.Keys(near)) {
+				h.words[0], h.count, h.other = w, near[w], root.Count(w)
+				h.rank = rankOf(toRow(h.count, h.other).Score)
+				if err := cmp.Or(root.Err(), ctx.Err()); err != nil {
+					return err
+				}
+				if err := out.offer(&h); err != nil {
+					return err
+				}
+			}
+			return nil
+		})(yield)
+	}
+}
+
+// A contingency is what the scores of one word's collocates have in common.
+type contingency struct {
+	node     float64 // the word's count
+	windowed float64 // tokens in all its windows, once for each that they are in
+	words    float64 // in the corpus
+}
+
+// count returns how often each word is near the given one, and sets t's totals.
+func (t *contingency) count(ctx context.Context, c *store.Corpus, word string, window int) (map[trie.Word]uint64, error) {
+	if c.Order() == 1 {
+		return nil, fmt.Errorf("corpus %q has order 1, so it does not know which words are neighbours; count the text at a higher order", c.Name())
+	}
+	if window < 1 || window >= c.Order() {
+		return nil, fmt.Errorf("corpus %q has order %d, so the window must be from 1 to %d, not %d", c.Name(), c.Order(), c.Order()-1, window)
+	}
+	tokens, err := c.Rules().Split(word)
+	if err != nil {
+		return nil, err
+	}
+	if len(tokens) != 1 {
+		return nil, fmt.Errorf("collocates are of one token, but %q is %d: %q", word, len(tokens), tokens)
+	}
+	count, err := c.CountTokens(tokens)
+	if count == 0 {
+		return nil, err
+	}
+	id, err := c.ID(tokens[0])
+	if err != nil {
+		return nil, err
+	}
+	t.node = float64(count)
+	near := map[trie.Word]uint64{}
+	for distance := 1; distance <= window; distance++ {
+		for _, at := range []int{0, distance} {
+			slots := anyWords(distance + 1)
+			slots[at] = oneOf(id)
+			err := newPlan(c, slots).run(ctx, func(h *hit) error {
+				near[h.words[distance-at]] += h.count
+				t.windowed += float64(h.count)
+				return nil
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return near, nil
+}
+
+// score is for a word seen so often in the windows, and so often in all.
+func (t *contingency) score(by Measure, observed, all float64) float64 {
+	all = max(all, 1) // an imported table may lack the unigram
+	expected := t.windowed * all / max(t.words, 1)
+	switch by {
+	case PMI:
+		return math.Log2(observed / expected)
+	case TScore:
+		return (observed - expected) / math.Sqrt(observed)
+	case LogDice:
+		return 14 + math.Log2(2*observed/(t.node+all))
+	}
+	// Windows overlap, so they can hold more of a word than the corpus does.
+	a, b, c := observed, t.windowed-observed, max(all-observed, 0)
+	d := max(t.words-t.windowed-c, 0)
+	n := a + b + c + d
+	g := deviance(a, (a+b)*(a+c)/n) + deviance(b, (a+b)*(b+d)/n) + deviance(c, (c+d)*(a+c)/n) + deviance(d, (c+d)*(b+d)/n)
+	return signed(g, observed < expected)
+}
+
+// deviance is one cell's part of a log-likelihood ratio.
+func deviance(observed, expected float64) float64 {
+	if observed == 0 {
+		return 0
+	}
+	return 2 * observed * math.Log(observed/expected)
+}
+
+// signed makes a log-likelihood ratio negative for underuse, and 0 where only
+// rounding took it below.
+func signed(g float64, under bool) float64 {
+	if under && g > 0 {
+		return -g
+	}
+	return max(g, 0)
+}
