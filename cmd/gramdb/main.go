@@ -8,7 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -38,7 +40,13 @@ func run(args []string) int {
 	ctx := stopOnSignal(a.status)
 	root := a.rootCommand()
 	root.SetArgs(args)
+	var help strings.Builder // cobra would ignore a failure to write it
+	root.SetOut(&help)
 	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil && help.Len() > 0 {
+		a.started = true
+		_, err = io.WriteString(stdout{}, help.String())
+	}
 	for i := len(a.cleanup) - 1; i >= 0; i-- {
 		if closeErr := a.cleanup[i](); err == nil {
 			err = closeErr
@@ -52,7 +60,11 @@ func run(args []string) int {
 	case err == errUsageShown:
 		return exitUsage
 	case usage || !a.started:
-		a.status.notice(fmt.Sprintf("%v\nRun '%s --help' for usage.", err, cmd.CommandPath()))
+		message := strings.TrimSpace(err.Error())
+		if !strings.Contains(message, "\n") { // else it offers a correction
+			message += fmt.Sprintf("\nRun '%s --help' for usage.", cmd.CommandPath())
+		}
+		a.status.notice(message)
 		return exitUsage
 	case errors.Is(err, context.Canceled):
 		a.status.notice("interrupted")
@@ -80,6 +92,7 @@ func (a *app) rootCommand() *cobra.Command {
 		},
 	}
 	a.globalFlags(root)
+	root.SetHelpCommand(helpCommand())
 	root.AddCommand(
 		a.addCommand(), a.removeCommand(), a.mergeCommand(), a.importCommand(), a.exportCommand(),
 		a.queryCommand(), a.scoreCommand(), a.filterCommand(),

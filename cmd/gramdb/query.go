@@ -81,6 +81,12 @@ func (q *querying) run(cmd *cobra.Command, args []string) (err error) {
 	default:
 		err = q.runStream(ctx, args[0])
 	}
+	// Where a store might have been created, its absence shows as that of any corpus.
+	if e, ok := errors.AsType[*store.NotFoundError](err); ok && e.What == "corpus" && len(e.Known) == 0 {
+		if _, missing := q.open(args[0], false); missing != nil {
+			err = missing
+		}
+	}
 	// The results before an error still count.
 	if flushErr := q.sink.Flush(); err == nil {
 		err = flushErr
@@ -189,13 +195,10 @@ func (q *querying) runStream(ctx context.Context, path string) error {
 		return nil
 	}
 	input := &dialogue{in: cancellable(ctx, os.Stdin), flush: q.sink.Flush, rest: session.Release}
-	err = session.Run(ctx, "standard input", input, q.params, q.sink)
-	if _, notFound := errors.AsType[*store.NotFoundError](err); err == nil || notFound {
-		if missing := q.sink.check(); missing != nil {
-			return missing
-		}
+	if err := session.Run(ctx, "standard input", input, q.params, q.sink); err != nil {
+		return err
 	}
-	return err
+	return q.sink.check()
 }
 
 func (q *querying) runShell(ctx context.Context, path string) error {

@@ -89,7 +89,7 @@ func (s *status) clear() {
 
 func (s *status) erase() {
 	if s.drawn > 0 {
-		fmt.Fprintf(s.out, "\r%*s\r", s.drawn, "")
+		fmt.Fprintf(s.out, "\r%*s\r", min(s.drawn+len("^C"), s.width()-1), "")
 		s.drawn = 0
 	}
 }

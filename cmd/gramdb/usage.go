@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -15,6 +16,8 @@ import (
 
 // A usageError is a fault in the command line, as opposed to the work.
 type usageError struct{ error }
+
+var errUsageShown = errors.New("the usage was shown")
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
