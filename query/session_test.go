@@ -267,6 +267,7 @@ func TestLongScriptsRunInConstantMemory(t *testing.T) {
 	measure := readerFunc(func() {
 		var stats runtime.MemStats
 		runtime.GC()
+		runtime.GC() // a sync.Pool lets go at the second
 		runtime.ReadMemStats(&stats)
 		heap = append(heap, int64(stats.HeapAlloc))
 	})
