@@ -95,7 +95,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetHelpCommand(helpCommand())
 	root.AddCommand(
 		a.addCommand(), a.removeCommand(), a.mergeCommand(), a.importCommand(), a.exportCommand(),
-		a.queryCommand(), a.scoreCommand(), a.filterCommand(),
+		a.queryCommand(), a.scoreCommand(), a.filterCommand(), a.serveCommand(),
 		a.infoCommand(), a.checkCommand(), a.compactCommand(), a.backupCommand(), a.restoreCommand(),
 		versionCommand(), completionCommand(),
 	)

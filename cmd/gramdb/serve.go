@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gramdb/gramdb/cmd/gramdb/internal/server"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	config := server.Config{Limits: server.DefaultLimits()}
+	upload := byteSize(config.MaxUpload)
+	var token tokenFlag
+	cmd := &cobra.Command{
+		Use:   "serve DB",
+		Short: "Answer queries and take updates over HTTP",
+		Long: `Answer queries and take updates over HTTP, and show a page to explore the store.
+
+The server is read-only without --write. On any address but loopback it needs a
+token, from $` + server.TokenVariable + ` or --token-file. The commands query, score, add and
+remove take its URL in place of DB.`,
+		Example: `  gramdb serve news.db
+  gramdb serve news.db --write --listen 127.0.0.1:9000
+  gramdb serve news.db --listen :8642 --token-file token.txt`,
+		Args: expect(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if config.Timeout <= 0 || config.MaxRows <= 0 {
+				return usagef("--timeout and --max-rows must be above 0")
+			}
+			if config.Token, err = token.read(); err != nil {
+				return err
+			}
+			config.Dir, config.Memory, config.Threads = args[0], int64(a.memory), a.threads
+			config.MaxUpload, config.Notice = int64(upload), a.status.notice
+			return a.serve(cmd, config)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&config.Listen, "listen", server.DefaultListen, "`host:port` to listen on; port 0 takes any free one")
+	flags.BoolVar(&config.Write, "write", false, "let clients change the store")
+	flags.StringArrayVar(&config.Hosts, "host", nil, "a further `name` by which clients call the server; may be repeated")
+	flags.DurationVar(&config.Timeout, "timeout", config.Timeout, "most time for a query; score, add and remove have ten times as long")
+	flags.Int64Var(&config.MaxRows, "max-rows", config.MaxRows, "most rows in the answer to a query")
+	flags.Var(&upload, "max-upload", "most bytes of files in a request")
+	token.declare(cmd)
+	return cmd
+}
+
+func (a *app) serve(cmd *cobra.Command, config server.Config) error {
+	s, err := server.New(config)
+	if err != nil {
+		return err
+	}
+	a.cleanup = append(a.cleanup, s.Close)
+	listener, err := net.Listen("tcp", config.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	address := *listener.Addr().(*net.TCPAddr)
+	if !address.IP.IsLoopback() {
+		a.status.notice("the token and all text travel unencrypted; beyond a network that you trust, use a tunnel or an HTTPS proxy")
+	}
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	url, mode := "http://"+address.String(), "read-only"
+	if config.Write {
+		mode = "reading and writing"
+	}
+	a.status.notice(fmt.Sprintf("serving %s (%s) at %s", config.Dir, mode, url))
+	return s.Serve(cmd.Context(), listener)
+}
+
+// A tokenFlag is --token-file. No flag takes the token itself, since other users
+// can see a command line.
+type tokenFlag struct{ path string }
+
+func (f *tokenFlag) declare(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.path, "token-file", "", "`file` that holds the server's token (default $"+server.TokenVariable+")")
+}
+
+func (f *tokenFlag) read() (string, error) {
+	token := os.Getenv(server.TokenVariable)
+	if f.path != "" {
+		content, err := os.ReadFile(f.path)
+		if err != nil {
+			return "", err
+		}
+		token = string(content)
+	}
+	return strings.TrimSpace(token), nil
+}
