@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-var pages = flag.String("pages", "docs/cli.md", "the `pages` whose examples to run, from the repository's root, with commas between")
+var pages = flag.String("pages", "README.md,docs/cli.md", "the `pages` whose examples to run, from the repository's root, with commas between")
 
 // screenVariable names the file that gramdb is to take for a terminal.
 const screenVariable = "GRAMDB_TEST_SCREEN"
@@ -113,6 +113,8 @@ func runExamples(t *testing.T, root string, examples []example) (faults []string
 	screen := func(i int) string { return filepath.Join(screens, fmt.Sprint(i)) }
 	// The lines between examples would clear $?, so each one's status is handed on.
 	script := "set -o pipefail; exits() { return $1; }; last=0\n"
+	// The test has already built the command, and is not in the checkout.
+	script += `go() { if [ "$1 $2" = "run ./cmd/gramdb" ]; then gramdb "${@:3}"; else command go "$@"; fi; }` + "\n"
 	for i, e := range examples {
 		script += fmt.Sprintf("export %s=%s\n", screenVariable, shellQuote(screen(i)))
 		script += fmt.Sprintf("{ trap ': >\"$%s.failed\"' ERR; exits $last && :\n%s\n} >\"$%[1]s\" 2>&1; last=$?\n", screenVariable, e.code)
