@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/gramdb/gramdb/models/internal/dist"
 	"github.com/gramdb/gramdb/store"
@@ -66,6 +67,17 @@ func lexiconOf(snapshot *store.Snapshot, v Vocabulary) (*dist.Lexicon, error) {
 	return load()
 }
 
+// fromLexicon makes something of a model's lexicon when it is first asked for.
+func fromLexicon[T any](m *Model, derive func(*dist.Lexicon) *T) func() (*T, error) {
+	return sync.OnceValues(func() (*T, error) {
+		lexicon, err := lexiconOf(m.snapshot, m.Vocabulary())
+		if err != nil {
+			return nil, err
+		}
+		return derive(lexicon), nil
+	})
+}
+
 // countClasses are a corpus's words by their counts, which all its models share.
 type countClasses struct {
 	*dist.Classes
@@ -90,78 +102,128 @@ func classesOf(c *store.Corpus) (*countClasses, error) {
 	})
 }
 
+func (n *ngram) usesRaw(context []Word) bool {
+	return len(context) >= n.rawFrom || len(context) > 0 && context[0] == Begin
+}
+
 // countAt returns the count that the model uses in a context.
 func (n *ngram) countAt(context []Word, c trie.Counts) uint64 {
-	if len(context) >= n.rawFrom || len(context) > 0 && context[0] == Begin {
+	if n.usesRaw(context) {
 		return c.Raw
 	}
 	return c.Continuation
 }
 
+// levelOf returns the totals that the model uses of the context that a cursor is on.
+func (n *ngram) levelOf(cursor *trie.Cursor, context []Word) trie.Level {
+	raw, continuation := cursor.Totals()
+	if n.usesRaw(context) {
+		return trie.Level{Totals: raw}
+	}
+	return trie.Level{Totals: continuation}
+}
+
 // Distribution starts from the unigrams, and lets each longer context rescale
-// all words and then set apart its own followers.
+// all words and set apart its own followers.
 func (n *ngram) Distribution(_ context.Context, history []Word) (*dist.Distribution, error) {
-	classes, err := classesOf(n.corpus)
+	history = n.context(history)
+	d, err := n.unigrams(history)
 	if err != nil {
 		return nil, err
 	}
-	history = n.context(history)
-	walker, cursor := n.corpus.Walker(n.rawFrom), n.corpus.Cursor()
-	levels := walker.Walk(history, Unknown)
-	d, level := dist.Uniform(classes.Classes, n.uniform), *levelAt(levels, 0)
-	for class, counts := range classes.counts {
-		level.Count = n.countAt(nil, counts)
-		_, direct, weight := n.termsAt(history, 0, &level)
-		d.Shared[class] = direct + weight*n.uniform
-	}
+	cursor := n.corpus.Cursor()
 	for depth := 1; depth <= len(history); depth++ {
-		level = *levelAt(levels, depth)
-		_, direct, weight := n.termsAt(history, depth, &level)
-		unknown := direct + weight*d.Shared[0]
-		level.Count = 0
+		context := history[len(history)-depth:]
+		var level trie.Level
+		if cursor.Seek(context) {
+			level = n.levelOf(cursor, context)
+		}
 		_, _, others := n.termsAt(history, depth, &level)
-		listed := len(d.Listed)
-		if depth == 1 {
-			d.Listed = make([]dist.Entry, 0, level.Distinct())
-		}
-		at, context := 0, history[len(history)-depth:]
-		if level.Sum > 0 && cursor.Seek(context) {
-			for word, counts := range cursor.Followers(0) {
-				count := n.countAt(context, counts)
-				if count == 0 || word == Unknown {
-					continue
-				}
-				if count != level.Count {
-					level.Count = count
-					_, direct, weight = n.termsAt(history, depth, &level)
-				}
-				for ; at < listed && d.Listed[at].Word < word; at++ {
-					d.Listed[at].Prob *= others
-				}
-				e := &dist.Entry{}
-				if at < listed && d.Listed[at].Word == word {
-					e, at = &d.Listed[at], at+1
-				} else {
-					d.Listed = append(d.Listed, d.Unlisted(word))
-					e = &d.Listed[len(d.Listed)-1]
-				}
-				if e.Prob = direct + weight*e.Prob; n.rule == nil || direct > 0 {
-					e.Order = uint8(depth + 1)
-				}
-			}
-		}
-		for ; at < listed; at++ {
-			d.Listed[at].Prob *= others
-		}
-		if listed > 0 && listed < len(d.Listed) {
-			slices.SortFunc(d.Listed, dist.ByWord)
+		unknown := others * d.Shared[0]
+		if level.Sum > 0 {
+			d.Listed = n.list(d, cursor, history, level, others)
+			level.Count = n.countAt(context, cursor.Follower(Unknown))
+			_, direct, weight := n.termsAt(history, depth, &level)
+			unknown = direct + weight*d.Shared[0]
+		} else {
+			scale(d.Listed, others)
 		}
 		for class := range d.Shared {
 			d.Shared[class] *= others
 		}
 		d.Shared[0] = unknown
 	}
-	return d, cmp.Or(walker.Err(), cursor.Err(), n.err())
+	return d, cmp.Or(cursor.Err(), n.err())
+}
+
+// unigrams returns the distribution at the foot of a context's backoff path.
+func (n *ngram) unigrams(context []Word) (*dist.Distribution, error) {
+	classes, err := classesOf(n.corpus)
+	if err != nil {
+		return nil, err
+	}
+	root := n.corpus.Cursor()
+	d, level := dist.Uniform(classes.Classes, 0), n.levelOf(root, nil)
+	for class, counts := range classes.counts {
+		level.Count = n.countAt(nil, counts)
+		_, direct, weight := n.termsAt(context, 0, &level)
+		d.Shared[class] = direct + weight*n.uniform
+	}
+	return d, cmp.Or(root.Err(), n.err())
+}
+
+// list brings d.Listed up to the context that the cursor is on. others is the
+// weight of the words that did not follow it.
+func (n *ngram) list(d *dist.Distribution, cursor *trie.Cursor, history []Word, level trie.Level, others float64) []dist.Entry {
+	depth := len(cursor.Path())
+	raw, rest, added := n.usesRaw(history[len(history)-depth:]), d.Listed, []dist.Entry(nil)
+	if len(rest) == 0 {
+		added = make([]dist.Entry, 0, level.Distinct())
+	}
+	// Most counts are small, so their terms are worked out once.
+	var known [64]struct {
+		count          uint64
+		direct, weight float64
+	}
+	for word, counts := range cursor.Followers(0) {
+		if level.Count = counts.Continuation; raw {
+			level.Count = counts.Raw
+		}
+		if level.Count == 0 || word == Unknown {
+			continue
+		}
+		t := &known[level.Count%uint64(len(known))]
+		if t.count != level.Count {
+			t.count = level.Count
+			_, t.direct, t.weight = n.termsAt(history, depth, &level)
+		}
+		for ; len(rest) > 0 && rest[0].Word < word; rest = rest[1:] {
+			rest[0].Prob *= others
+		}
+		var e *dist.Entry
+		if len(rest) > 0 && rest[0].Word == word {
+			e, rest = &rest[0], rest[1:]
+		} else {
+			added = append(added, d.Unlisted(word))
+			e = &added[len(added)-1]
+		}
+		if e.Prob = t.direct + t.weight*e.Prob; n.rule == nil || t.direct > 0 {
+			e.Order = uint8(depth + 1)
+		}
+	}
+	if scale(rest, others); len(added) == 0 {
+		return d.Listed
+	}
+	if added = append(added, d.Listed...); len(d.Listed) > 0 {
+		slices.SortFunc(added, dist.ByWord)
+	}
+	return added
+}
+
+func scale(entries []dist.Entry, by float64) {
+	for i := range entries {
+		entries[i].Prob *= by
+	}
 }
 
 func (m *mixture) Distribution(ctx context.Context, history []Word) (*dist.Distribution, error) {

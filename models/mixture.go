@@ -48,9 +48,12 @@ func newMixture(spec Spec, parts []*Model) (_ *Model, err error) {
 			}
 			c.inMixture = make([]Word, part.limit)
 			for word, own := range c.numbers {
-				c.inMixture[own] = Word(word)
+				if own == Unknown {
+					c.lacks = append(c.lacks, Word(word))
+				} else if own != None {
+					c.inMixture[own] = Word(word)
+				}
 			}
-			c.inMixture[Unknown] = Unknown
 		}
 		mix.components = append(mix.components, c)
 	}
@@ -92,6 +95,7 @@ type component struct {
 	*Model
 	numbers      []Word // its number for each of the mixture's, or nil if the same
 	inMixture    []Word // and the reverse
+	lacks        []Word // the mixture's words that are Unknown to it
 	unknownShare float64
 }
 
@@ -195,8 +199,10 @@ func (p *mixturePredictor) predictPart(ctx context.Context, i int, words []Word,
 	own := c.translate(&p.words, words)
 	err := p.predictors[i].Predict(ctx, own, out)
 	for j := 0; j < len(out) && c.unknownShare != 1; j++ {
-		if own[len(own)-len(out)+j] == Unknown {
-			out[j].Prob *= c.unknownShare
+		if at := len(own) - len(out) + j; own[at] == Unknown {
+			if out[j].Prob *= c.unknownShare; words[at] != Unknown {
+				out[j].Order = 1 // whatever n-gram was found, it is not this word's
+			}
 		}
 	}
 	return err

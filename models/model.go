@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/gramdb/gramdb/models/internal/dist"
+	"github.com/gramdb/gramdb/models/internal/segment"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
 	"github.com/gramdb/gramdb/trie"
@@ -20,11 +21,13 @@ type Model struct {
 	spec      Spec
 	snapshot  *store.Snapshot
 	limit     Word
+	unlimited bool      // the estimator has no fixed order
 	idle      sync.Pool // of *scratch
 
 	// These are made when first needed.
-	unigram  func() (*Model, error)
-	oneClass func() (*dist.Classes, error)
+	unigram    func() (*Model, error)
+	oneClass   func() (*dist.Classes, error)
+	dictionary func() (*segment.Dictionary, error)
 }
 
 // scratch is what one call needs, kept so that calls do not allocate.
@@ -35,16 +38,10 @@ type scratch struct {
 }
 
 func newModel(snapshot *store.Snapshot, spec Spec, e Estimator) *Model {
-	m := &Model{estimator: e, spec: spec, snapshot: snapshot, limit: e.Vocabulary().Limit()}
+	m := &Model{estimator: e, spec: spec, snapshot: snapshot, limit: e.Vocabulary().Limit(), unlimited: e.Order() == 0}
 	m.idle.New = func() any { return &scratch{Predictor: e.Predictor()} }
 	m.unigram = sync.OnceValues(m.newUnigram)
-	m.oneClass = sync.OnceValues(func() (*dist.Classes, error) {
-		lexicon, err := lexiconOf(snapshot, e.Vocabulary())
-		if err != nil {
-			return nil, err
-		}
-		return dist.OneClass(lexicon), nil
-	})
+	m.oneClass, m.dictionary = fromLexicon(m, dist.OneClass), fromLexicon(m, segment.NewDictionary)
 	return m
 }
 
@@ -123,12 +120,17 @@ func Start() State { return State{words: [trie.MaxOrder - 1]Word{Begin}, n: 1} }
 // Step scores one word, and returns the state after it. It is for models that
 // look back a fixed number of words.
 func (m *Model) Step(state State, word Word) (Prediction, State, error) {
-	if m.estimator.Order() == 0 {
+	if m.unlimited {
 		return Prediction{}, State{}, fmt.Errorf("%v looks back without limit, so a State cannot hold its context; use Predict", m.spec)
 	}
 	if word <= Begin {
 		return Prediction{}, State{}, errors.New("cannot predict None or Begin; use Unknown for a word that the model lacks, and Start to begin a sentence")
 	}
+	return m.step(state, word)
+}
+
+// step lets a model without a fixed order see as much as a State holds.
+func (m *Model) step(state State, word Word) (Prediction, State, error) {
 	s := m.idle.Get().(*scratch)
 	words := append(append(append(s.words[:0], None), state.words[:state.n]...), word)
 	if err := m.check(words); err != nil {
@@ -139,6 +141,9 @@ func (m *Model) Step(state State, word Word) (Prediction, State, error) {
 	}
 	p := s.out[0]
 	next := State{n: min(p.Reach, state.n+1)}
+	if m.unlimited {
+		next.n = min(uint8(len(next.words)), state.n+1)
+	}
 	copy(next.words[:], words[len(words)-int(next.n):])
 	m.idle.Put(s)
 	return p, next, nil

@@ -153,3 +153,57 @@ var ways = map[string]func(m *models.Model, lines []string, words []models.Word)
 		return out
 	},
 }
+
+func TestAwkwardCorporaStayNormalised(t *testing.T) {
+	t.Parallel()
+	for _, lines := range [][]string{
+		{"a b", "b", "c a", "a"},
+		{"a n n a", "o t t o", "a d a"},
+		slices.Repeat([]string{"a b c", "a c b a"}, 10),
+		{"a a a b a <unk> a"}, // a is followed by the whole vocabulary
+		slices.Repeat([]string{"a a a b a <unk> a"}, 2),
+		{"<unk>"},
+	} {
+		w := newWorld(t, 3).add("a", lines...)
+		for kind := range models.Kinds() {
+			if kind == "mix" || kind == "stupid" {
+				continue
+			}
+			m, r := w.build(spec(kind, "a")), w.reference(spec(kind, "a"))
+			for _, context := range []string{"", "a", "<s> a", "a a", "a b", "b b", "never seen"} {
+				sum := 0.0
+				for _, word := range r.vocabulary {
+					p := must(m.Prob(ctx, word, context)).Prob
+					if sum += p; !near(p, r.of(strings.Fields(context), word)) || p == 0 && kind != "mle" && kind != "cache" {
+						t.Errorf("%s of %q: P(%s | %s) = %v", kind, lines, word, context, p)
+					}
+				}
+				if !near(sum, 1) {
+					t.Errorf("%s of %q sums to %v after %q", kind, lines, sum, context)
+				}
+			}
+		}
+	}
+}
+
+func TestBadSpecs(t *testing.T) {
+	w, kn := newWorld(t, 2).add("a", "a b"), spec("kn", "a")
+	for want, s := range map[string]models.Spec{
+		"no kind of model":  spec("nk", "a"),
+		"no option":         spec("wb", "a", "k", 1.0),
+		"from 1 to 2":       spec("katz", "a", "order", 3.0),
+		"k of addk":         spec("addk", "a", "k", 0.0),
+		"alpha of stupid":   spec("stupid", "a", "alpha", "x"),
+		"at most 1":         spec("absolute", "a", "discount", 1.5),
+		"one for each":      spec("jm", "a", "lambda", []any{0.5}),
+		"from 0 to 1":       spec("jm", "a", "lambda", math.NaN()),
+		"size of cache":     spec("cache", "a", "size", 0.5),
+		"level of mix":      spec("mix", "", "level", []any{}),
+		"not probabilities": mix(0.5, kn, spec("stupid", "a")),
+		"1024 parts":        {Kind: "mix", Parts: slices.Repeat([]models.Spec{kn}, 1024)},
+	} {
+		if _, err := models.Build(w.snapshot, s); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60v: got %v, want %q", s, err, want)
+		}
+	}
+}

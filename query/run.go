@@ -43,6 +43,16 @@ func (r *run) query(q syntax.Query, out *result) error {
 		return r.score(q, out)
 	case *syntax.Perplexity:
 		return r.perplexity(q, out)
+	case *syntax.Next:
+		return r.next(q, out)
+	case *syntax.Entropy:
+		return r.entropy(q, out)
+	case *syntax.Choose:
+		return r.choose(q, out)
+	case *syntax.Generate:
+		return r.generate(q, out)
+	case *syntax.Segment:
+		return r.segment(q, out)
 	case *syntax.Find:
 		return r.findNGrams(q, out)
 	case *syntax.Collocates:

@@ -69,10 +69,10 @@ func (d *Distribution) Add(weight float64, other *Distribution) {
 }
 
 // Ranked yields the words of a span that have some probability, best first, and
-// in byte order where they tie. It costs least when about want are taken.
-func (d *Distribution) Ranked(s Span, want int) iter.Seq[Entry] {
+// in byte order where they tie. It ranks more of them only as they are taken.
+func (d *Distribution) Ranked(s Span) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		for done, k := 0, max(1, min(want, len(d.words))); ; done, k = k, 16*k {
+		for done, k := 0, 16; ; done, k = k, 16*k {
 			best := d.Best(s, k)
 			for _, e := range best[done:] {
 				if !yield(e) {
