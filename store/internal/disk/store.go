@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Options configure a Store.
@@ -38,7 +39,13 @@ type Store struct {
 	closed  bool
 	raw     []byte // the manifest that current was read from
 	current state
+	watcher *time.Timer
 }
+
+// idleRefresh is how often a Store looks for a newer commit unasked. Without
+// that, an idle process would keep segments mapped that writers have deleted,
+// and their space would not come back.
+const idleRefresh = time.Second
 
 // Open opens the store at dir. It writes nothing.
 func Open(dir string, opts Options) (*Store, error) {
@@ -58,7 +65,25 @@ func Open(dir string, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.watcher = time.AfterFunc(idleRefresh, s.refresh)
 	return s, nil
+}
+
+func (s *Store) refresh() {
+	s.mu.Lock()
+	mapped := len(s.current.parts) > 0
+	if !s.closed {
+		s.watcher.Reset(idleRefresh)
+	}
+	s.mu.Unlock()
+	if !mapped {
+		return
+	}
+	if v, err := s.View(); err == nil { // the next reader will meet any error itself
+		v.Close()
+	}
 }
 
 // Close releases the Store. Open Views and an open Tx stay valid until they end.
@@ -66,6 +91,7 @@ func (s *Store) Close() error {
 	s.mu.Lock()
 	old := s.current
 	s.closed, s.current = true, state{}
+	s.watcher.Stop()
 	s.mu.Unlock()
 	old.release()
 	return nil
