@@ -24,6 +24,7 @@ type katz struct {
 	kept    [trie.MaxOrder][goodTuringLimit + 2]float64
 	readers sync.Pool // of *katzReader
 	known   *katzMemo
+	root    katzNode
 }
 
 // A katzNode is how a context shares out its probability: a follower gets its
@@ -48,7 +49,13 @@ func smoothKatz(n *ngram, _ Spec) error {
 		k.kept[depth] = goodTuring(n.corpus.Stats(depth+1).Raw, depth+1)
 	}
 	k.readers.New = func() any { return &katzReader{upper: n.corpus.Cursor(), lower: n.corpus.Cursor()} }
-	var err error
+	k.root.total = float64(n.corpus.Stats(1).Total)
+	trained, err := n.corpus.HasUnknown()
+	if err != nil {
+		return err
+	} else if !trained {
+		k.root.total++
+	}
 	k.known, err = store.Memo(n.corpus, (*katzMemo)(nil), func() (*katzMemo, error) { return &katzMemo{nodes: map[State]katzNode{}}, nil })
 	n.rule = k
 	return err
@@ -81,8 +88,8 @@ func (k *katz) terms(context []Word, _ bool, l *trie.Level) (discount, direct, w
 	kept := k.keep(depth, l.Count)
 	discount = float64(l.Count) - kept
 	switch {
-	case depth == 0 && kept == 0: // only <unk> can have no count
-		return 0, 1 / k.node(context, l).total, 0
+	case depth == 0: // only <unk> can have no count
+		return 0, max(kept, 1) / k.root.total, 0
 	case l.Sum == 0, depth >= 2 && l.N2+l.N3 == 0:
 		return discount, 0, 1
 	case kept == 0:
@@ -105,6 +112,9 @@ func (k *katz) node(context []Word, l *trie.Level) katzNode {
 
 func (k *katz) recall(r *katzReader, context []Word, followers uint64) katzNode {
 	depth := len(context)
+	if depth == 0 {
+		return k.root
+	}
 	if last := &r.contexts[depth]; r.nodes[depth].total > 0 && slices.Equal(last.words[:depth], context) {
 		return r.nodes[depth]
 	}
@@ -131,14 +141,8 @@ func (k *katz) recall(r *katzReader, context []Word, followers uint64) katzNode 
 
 func (k *katz) compute(r *katzReader, context []Word) katzNode {
 	depth := len(context)
-	r.lower.Seek(context[min(1, depth):])
+	r.lower.Seek(context[1:])
 	below, _ := r.lower.Totals()
-	if depth == 0 {
-		if r.lower.Follower(Unknown).Raw == 0 {
-			below.Sum++
-		}
-		return katzNode{total: float64(below.Sum)}
-	}
 	// What is kept here is kept in the shorter context too, so that is one look-up.
 	var total, kept, keptBelow float64
 	words := 0
