@@ -187,7 +187,7 @@ func (p *mixturePredictor) Predict(ctx context.Context, words []Word, out []Pred
 			return err
 		}
 		for j, part := range p.part {
-			out[j].add(weight, part)
+			addTo(&out[j], weight, part)
 		}
 	}
 	return nil
@@ -208,7 +208,7 @@ func (p *mixturePredictor) predictPart(ctx context.Context, i int, words []Word,
 	return err
 }
 
-func (p *Prediction) add(weight float64, part Prediction) {
+func addTo(p *Prediction, weight float64, part Prediction) {
 	p.Prob += weight * part.Prob
 	p.Order, p.Reach = max(p.Order, part.Order), max(p.Reach, part.Reach)
 }

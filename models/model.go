@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/gramdb/gramdb/models/internal/dist"
+	"github.com/gramdb/gramdb/models/internal/family"
 	"github.com/gramdb/gramdb/models/internal/segment"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
@@ -18,6 +19,7 @@ import (
 // until the snapshot that it was made from is closed.
 type Model struct {
 	estimator Estimator
+	trained   family.Model // nil unless it was
 	spec      Spec
 	snapshot  *store.Snapshot
 	limit     Word

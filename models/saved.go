@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gramdb/gramdb/models/internal/backoff"
 	"github.com/gramdb/gramdb/store"
 )
 
@@ -60,6 +61,9 @@ func resolve(snapshot *store.Snapshot, s Spec, left *int) (_ Spec, err error) {
 		a, err := snapshot.Artefact(name)
 		if err != nil {
 			return s, err
+		}
+		if a.Kind == backoff.Kind || isFamily(a.Kind) {
+			return Spec{Name: name, Kind: a.Kind, Corpus: name}, nil
 		}
 		if s = (Spec{}); a.Kind != specKind || json.Unmarshal(a.Data, &s) != nil {
 			return s, fmt.Errorf("model %q, of kind %q, is not one that this release can read", name, a.Kind)

@@ -66,7 +66,7 @@ func (p *sentencePredictor) Predict(ctx context.Context, words []Word, out []Pre
 		if word > Begin {
 			for i, part := range p.parts {
 				p.probs[i] = part[j].Prob
-				sum.add(p.weights[i], part[j])
+				addTo(&sum, p.weights[i], part[j])
 			}
 			p.observe(p.probs)
 		} else {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gramdb/gramdb/models/internal/backoff"
 	"github.com/gramdb/gramdb/store"
 )
 
@@ -72,17 +73,30 @@ func Build(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 }
 
 func build(snapshot *store.Snapshot, spec Spec) (*Model, error) {
+	if spec.Kind == backoff.Kind {
+		return buildImported(snapshot, spec)
+	}
+	if isFamily(spec.Kind) {
+		return buildTrained(snapshot, spec)
+	}
 	all := kinds()
 	k, ok := all[spec.Kind]
 	if !ok {
 		return nil, fmt.Errorf("there is no kind of model called %q; there are %s", spec.Kind, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
 	}
-	for _, name := range slices.Sorted(maps.Keys(spec.Options)) {
-		if !slices.Contains(k.options, name) {
-			return nil, fmt.Errorf("%s has no option %q; its options are %q", spec.Kind, name, k.options)
-		}
+	if err := spec.checkOptions(k.options); err != nil {
+		return nil, err
 	}
 	return k.build(snapshot, spec)
+}
+
+func (s Spec) checkOptions(known []string) error {
+	for _, name := range slices.Sorted(maps.Keys(s.Options)) {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("%s has no option %q; its options are %q", s.Kind, name, known)
+		}
+	}
+	return nil
 }
 
 // counted is a kind of n-gram model over one corpus.
@@ -164,7 +178,7 @@ func (s Spec) String() string {
 		return name(s.Name)
 	}
 	var args []string
-	if s.Corpus != "" {
+	if s.Corpus != "" && !isFamily(s.Kind) {
 		args = append(args, name(s.Corpus))
 	}
 	for _, part := range s.Parts {

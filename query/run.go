@@ -72,6 +72,8 @@ func (r *run) command(s syntax.Statement, out *result) error {
 		return r.add(s, out)
 	case *syntax.Remove:
 		return r.remove(s, out)
+	case *syntax.Train:
+		return r.train(s, out)
 	case *syntax.Merge:
 		return r.merge(s, out)
 	case *syntax.Create:
@@ -183,7 +185,7 @@ func (r *run) take(cells []any) error {
 func firstWrite(statements ...syntax.Statement) syntax.Statement {
 	for _, s := range statements {
 		switch s := s.(type) {
-		case *syntax.Add, *syntax.Remove, *syntax.Merge, *syntax.Create, *syntax.Drop, *syntax.Save, *syntax.Transaction:
+		case *syntax.Add, *syntax.Remove, *syntax.Train, *syntax.Merge, *syntax.Create, *syntax.Drop, *syntax.Save, *syntax.Transaction:
 			return s
 		case *syntax.For:
 			if w := firstWrite(s.Body...); w != nil {

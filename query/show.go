@@ -145,6 +145,9 @@ func (r *run) showModel(q *syntax.Show, out *result) error {
 		}
 		return err
 	}
+	if columns, _ := m.Parameters(); columns != nil {
+		return showParameters(m, out)
+	}
 	if err := out.begin(&partsTable); err != nil {
 		return err
 	}

@@ -18,6 +18,9 @@ func (r *run) modelCall(e *syntax.Call) (_ any, err error) {
 	kinds := models.Kinds()
 	options, ok := kinds[e.Func]
 	if !ok {
+		if _, trained := models.Families()[e.Func]; trained {
+			return nil, e.Pos().Errorf("%s must be trained first", e.Func).WithHint("write TRAIN name = " + e.Func + `(...) ON FILE "path", and then use the name`)
+		}
 		known := slices.Sorted(maps.Keys(kinds))
 		for _, f := range functions {
 			known = append(known, f.name)
@@ -46,15 +49,20 @@ func (r *run) modelCall(e *syntax.Call) (_ any, err error) {
 	if err != nil {
 		return nil, err
 	}
+	err = r.setOptions(&spec, e, options)
+	return spec, err
+}
+
+func (r *run) setOptions(spec *models.Spec, e *syntax.Call, known []string) error {
 	for _, o := range e.Options {
-		if !slices.Contains(options, o.Name) {
-			return nil, unknown(o.Pos(), "option of "+e.Func, o.Name, options)
+		if !slices.Contains(known, o.Name) {
+			return unknown(o.Pos(), "option of "+e.Func, o.Name, known)
 		}
-		if err := r.setOption(&spec, o); err != nil {
-			return nil, err
+		if err := r.setOption(spec, o); err != nil {
+			return err
 		}
 	}
-	return spec, nil
+	return nil
 }
 
 func (r *run) parts(mix *syntax.Call) (parts []models.Spec, _ error) {

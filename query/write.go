@@ -35,7 +35,7 @@ func (r *run) add(s *syntax.Add, out *result) error {
 	if r.tx != nil {
 		add = r.tx.Add
 	}
-	return r.changeText(add, "ADD", s.Text, s.To, store.Update{Once: s.Once}, out)
+	return r.changeText(r.orModel(add, models.Add), "ADD", s.Text, s.To, store.Update{Once: s.Once}, out)
 }
 
 func (r *run) remove(s *syntax.Remove, out *result) error {
@@ -43,7 +43,7 @@ func (r *run) remove(s *syntax.Remove, out *result) error {
 	if r.tx != nil {
 		remove = r.tx.Remove
 	}
-	return r.changeText(remove, "REMOVE", s.Text, s.From, store.Update{Once: s.Once, Force: s.Force}, out)
+	return r.changeText(r.orModel(remove, models.Remove), "REMOVE", s.Text, s.From, store.Update{Once: s.Once, Force: s.Force}, out)
 }
 
 type updater func(context.Context, store.Update, ...text.Source) (store.Change, error)

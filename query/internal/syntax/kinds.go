@@ -42,6 +42,7 @@ func allKinds() []*kind {
 		define[Show]("SHOW CORPORA|MODELS|HISTORY|STATS|model" + scopeUsage),
 		define[Add]("ADD text|FILE path [TO corpus] [ONCE]"),
 		define[Remove]("REMOVE text|FILE path [FROM corpus] [ONCE] [FORCE]"),
+		define[Train]("TRAIN name = kind(option=value, ...) ON text|FILE path [TUNED ON text|FILE path]"),
 		define[Merge]("MERGE corpus INTO corpus"),
 		define[Create]("CREATE CORPUS name [(option=value, ...)]"),
 		define[Drop]("DROP CORPUS|MODEL name"),

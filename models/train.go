@@ -1,0 +1,159 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/gramdb/gramdb/models/internal/family"
+	"github.com/gramdb/gramdb/store"
+	"github.com/gramdb/gramdb/store/text"
+)
+
+// A Training says what [Train] is to make, and from what.
+type Training struct {
+	Name    string
+	Kind    string         // one of [Families]
+	Options map[string]any // as in Spec
+	On      []text.Source
+	TunedOn []text.Source // held-out text, for the kinds that use it
+	// Tx, if set, is the transaction to keep the model in. Otherwise Train
+	// commits by itself, and holds the write lock only while it does.
+	Tx *store.Tx
+}
+
+// ReadsFiles reports whether an option names a file that training will open.
+func (t Training) ReadsFiles() bool {
+	return slices.ContainsFunc(families()[t.Kind].Files, func(name string) bool { return t.Options[name] != nil })
+}
+
+// Train fits a model and keeps it in the store, in place of any other of its name.
+// [Named] then stands for it. It reports to the store's Options.Progress, and
+// changes nothing if it fails or is cancelled. The Change gives how much it read.
+func Train(ctx context.Context, db *store.DB, t Training) (store.Change, error) {
+	f, err := t.family()
+	if err == nil {
+		err = t.checkName(db)
+	}
+	if err != nil {
+		return store.Change{}, err
+	}
+	job := newJob(db, t.Kind, t.On)
+	job.Values, job.HeldOut = maps.Clone(t.Options), t.TunedOn
+	m, err := f.Train(ctx, job)
+	if err = cmp.Or(job.Err(), err, ctx.Err()); err != nil {
+		return store.Change{}, err
+	}
+	a, err := pack(t.Name, job.Options, m)
+	if err == nil && t.Tx != nil {
+		err = t.Tx.PutArtefact(ctx, a)
+	} else if err == nil {
+		err = db.Update(ctx, func(tx *store.Tx) error { return tx.PutArtefact(ctx, a) })
+	}
+	if err != nil {
+		return store.Change{}, err
+	}
+	return store.Change{Corpus: t.Name, Sentences: job.Sentences, Tokens: job.Tokens}, nil
+}
+
+func (t Training) family() (family.Family, error) {
+	all := families()
+	f, ok := all[t.Kind]
+	if !ok {
+		return f, fmt.Errorf("%q is not a kind of model that is trained; those are %s", t.Kind, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+	}
+	if len(t.TunedOn) > 0 && !f.Tunes {
+		return f, fmt.Errorf("%s has nothing to tune on held-out text; leave out TUNED ON", t.Kind)
+	}
+	return f, Spec{Kind: t.Kind, Options: t.Options}.checkOptions(f.Options)
+}
+
+// checkName refuses now what the store would refuse after a long training.
+func (t Training) checkName(db *store.DB) (err error) {
+	var snapshot *store.Snapshot
+	if t.Tx != nil {
+		snapshot = t.Tx.Snapshot()
+	} else if snapshot, err = db.Snapshot(); err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	if t.Name == "" {
+		return errors.New("a trained model needs a name")
+	}
+	if _, err := snapshot.Corpus(t.Name); err == nil {
+		return fmt.Errorf("%q is the name of a corpus; choose another for the model", t.Name)
+	}
+	if _, err := snapshot.Table(t.Name); err == nil {
+		return fmt.Errorf("%q is taken by an imported model; choose another name, or drop that model first", t.Name)
+	}
+	return nil
+}
+
+func newJob(db *store.DB, kind string, sources []text.Source) *family.Job {
+	o := db.Options()
+	job := &family.Job{Options: family.Options{Kind: kind}, Sources: sources, Memory: o.Memory,
+		Threads: cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), Progress: o.Progress, Notice: o.Notice}
+	if job.Progress == nil {
+		job.Progress = func(string, float64) {}
+	}
+	if job.Notice == nil {
+		job.Notice = func(string) {}
+	}
+	return job
+}
+
+// Has reports whether name is that of a model in the store, and so not of a corpus.
+func Has(snapshot *store.Snapshot, name string) (bool, error) {
+	names, err := snapshot.Artefacts()
+	return slices.Contains(names, name), err
+}
+
+// Add counts more text into a trained model, which is then exactly as if it had
+// been trained on that too. A model that is not made of counts refuses.
+func Add(ctx context.Context, tx *store.Tx, name string, sources ...text.Source) (store.Change, error) {
+	return update(ctx, tx, name, 1, sources)
+}
+
+// Remove takes text back out of a trained model, exactly. It fails, and changes
+// nothing, if a count would fall below zero.
+func Remove(ctx context.Context, tx *store.Tx, name string, sources ...text.Source) (store.Change, error) {
+	return update(ctx, tx, name, -1, sources)
+}
+
+func update(ctx context.Context, tx *store.Tx, name string, sign int64, sources []text.Source) (store.Change, error) {
+	snapshot := tx.Snapshot()
+	defer snapshot.Close()
+	a, err := snapshot.Artefact(name)
+	switch {
+	case err != nil:
+		return store.Change{}, err
+	case a.Kind == specKind:
+		return store.Change{}, fmt.Errorf("%q is the name of a model that is saved, and has no counts of its own; change a corpus that it uses", name)
+	case !isFamily(a.Kind):
+		return store.Change{}, fmt.Errorf("%q is the name of a model that has finished probabilities and no counts; put the text in a corpus, and mix the two", name)
+	}
+	options, m, err := unpack(a)
+	if err != nil {
+		return store.Change{}, err
+	}
+	counted, ok := m.(family.Updater)
+	if !ok {
+		return store.Change{}, fmt.Errorf("model %q was fitted by iteration, not by counting, so it cannot be updated exactly; TRAIN it again on all its text", name)
+	}
+	job := newJob(snapshot.DB(), a.Kind, sources)
+	if m, err = counted.Update(ctx, job, sign); err == nil {
+		a, err = pack(name, options, m)
+	}
+	if err == nil {
+		err = tx.PutArtefact(ctx, a)
+	}
+	if err != nil {
+		return store.Change{}, err
+	}
+	return store.Change{Corpus: name, Sentences: job.Sentences, Tokens: job.Tokens}, nil
+}

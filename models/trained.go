@@ -1,0 +1,135 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/gramdb/gramdb/models/internal/dist"
+	"github.com/gramdb/gramdb/models/internal/family"
+	"github.com/gramdb/gramdb/store"
+	"github.com/gramdb/gramdb/store/text"
+)
+
+// trainedFormat numbers the layout of a trained model's artefact: this number,
+// the options as JSON, the family's own bytes, and a CRC-32 of all that.
+const trainedFormat = 1
+
+func pack(name string, options family.Options, m family.Model) (store.Artefact, error) {
+	values, err := json.Marshal(options.Values)
+	var e family.Encoder
+	e.Int(trainedFormat)
+	e.Text(string(values))
+	m.Encode(&e)
+	return store.Artefact{Name: name, Kind: options.Kind, Data: binary.LittleEndian.AppendUint32(e.Data, crc32.ChecksumIEEE(e.Data))}, err
+}
+
+func unpack(a store.Artefact) (options family.Options, m family.Model, err error) {
+	end := max(0, len(a.Data)-crc32.Size)
+	d := family.NewDecoder(a.Data[:end])
+	d.Require(end > 0 && binary.LittleEndian.Uint32(a.Data[end:]) == crc32.ChecksumIEEE(a.Data[:end]))
+	if format := d.Uint(); d.Err() == nil && format != trainedFormat {
+		return options, nil, fmt.Errorf("model %q was trained by a later release; use that, or train it again", a.Name)
+	}
+	if options.Kind = a.Kind; d.Require(json.Unmarshal([]byte(d.Text()), &options.Values) == nil) {
+		m, err = families()[a.Kind].Decode(d)
+	}
+	if err = cmp.Or(d.Err(), err, d.End()); err != nil {
+		return options, nil, fmt.Errorf("cannot read model %q: %w; train it again, or restore a backup", a.Name, err)
+	}
+	return options, m, nil
+}
+
+// buildTrained takes the artefact's name from spec.Corpus, which an alias keeps.
+func buildTrained(snapshot *store.Snapshot, spec Spec) (*Model, error) {
+	a, err := snapshot.Artefact(spec.Corpus)
+	if spec.Name == "" && (err != nil || a.Kind != spec.Kind) {
+		return nil, fmt.Errorf("%s must be trained first, and is then used by its name", spec.Kind)
+	} else if err != nil {
+		return nil, err
+	}
+	options, trained, err := unpack(a)
+	if err != nil {
+		return nil, err
+	}
+	spec.Options = options.Values
+	e, ok := trained.(Estimator)
+	if !ok {
+		e = speechless{family.NewWords(text.Rules{Tokens: text.Spaces}),
+			fmt.Errorf("model %q gives no probabilities to words, since this %s is not a language model", a.Name, a.Kind)}
+	}
+	dense := &dense{Estimator: e}
+	if dense.Distributor, ok = trained.(family.Distributor); ok {
+		e = dense
+	}
+	m := newModel(snapshot, spec, e)
+	m.trained, dense.classes = trained, m.oneClass
+	return m, nil
+}
+
+// dense makes a distributor of a family's.
+type dense struct {
+	Estimator
+	family.Distributor
+	classes func() (*dist.Classes, error)
+}
+
+func (e *dense) Distribution(ctx context.Context, history []Word) (*dist.Distribution, error) {
+	classes, err := e.classes()
+	if err != nil {
+		return nil, err
+	}
+	out := make([]Prediction, classes.Limit())
+	if err := e.Distribute(ctx, history, out); err != nil {
+		return nil, err
+	}
+	d := dist.Uniform(classes, 0)
+	d.Shared[0], d.Listed = out[Unknown].Prob, make([]dist.Entry, 0, len(out))
+	for word := End; word < classes.Limit(); word++ {
+		if p := out[word]; word != Unknown && p.Prob > 0 {
+			d.Listed = append(d.Listed, dist.Entry{Prob: p.Prob, Word: word, Order: p.Order})
+		}
+	}
+	return d, nil
+}
+
+// speechless is the Estimator of a trained model that is no language model.
+type speechless struct {
+	*family.Words
+	reason error
+}
+
+func (s speechless) Vocabulary() Vocabulary                                { return s }
+func (s speechless) HasUnknown() (bool, error)                             { return false, s.reason }
+func (s speechless) EachWord(string, func([]byte, Word) bool) error        { return s.reason }
+func (s speechless) Order() int                                            { return 0 }
+func (s speechless) Predictor() Predictor                                  { return s }
+func (s speechless) Predict(context.Context, []Word, []Prediction) error   { return s.reason }
+func (s speechless) Explain(context.Context, []Word, Word) ([]Term, error) { return nil, s.reason }
+
+// Parameters returns a trained model's parameters as a table, and no columns for
+// any other model.
+func (m *Model) Parameters() (columns []string, rows iter.Seq[[]any]) {
+	if m.trained == nil {
+		return nil, func(func([]any) bool) {}
+	}
+	return m.trained.Parameters()
+}
+
+// Export writes a trained model in a format of its family's.
+func (m *Model) Export(ctx context.Context, w io.Writer, format string) error {
+	e, ok := m.trained.(family.Exporter)
+	if !ok {
+		return fmt.Errorf("%v cannot be exported as %s", m.spec, format)
+	}
+	if !slices.Contains(e.Formats(), format) {
+		return fmt.Errorf("%v cannot be exported as %s; its formats are %q", m.spec, format, e.Formats())
+	}
+	return e.Export(ctx, w, format)
+}
