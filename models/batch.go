@@ -26,6 +26,7 @@ type ngramWorker struct {
 	walker      *trie.Walker
 	positions   [trie.Lanes]uint32
 	predictions [trie.Lanes]Prediction
+	pairs       []Word // for an imported model
 	trie.Grouper
 }
 
@@ -66,6 +67,18 @@ func (p *ngramPredictor) Predict(ctx context.Context, words []Word, out []Predic
 }
 
 func (p *ngramPredictor) predictAt(w *ngramWorker, positions []uint32, from int, out []Prediction) {
+	if p.imported != nil {
+		p.imported.predictAt(w, p.words, positions)
+	} else {
+		p.smoothAt(w, positions)
+	}
+	// In a loop of their own, these scattered stores overlap.
+	for lane, at := range positions {
+		out[int(at)-from] = w.predictions[lane]
+	}
+}
+
+func (p *ngramPredictor) smoothAt(w *ngramWorker, positions []uint32) {
 	w.walker.WalkAll(p.words, positions, p.order-1)
 	for lane := range positions {
 		if p.rule != nil {
@@ -73,10 +86,6 @@ func (p *ngramPredictor) predictAt(w *ngramWorker, positions []uint32, from int,
 			continue
 		}
 		w.predictions[lane] = p.predict(w.walker.Levels(lane))
-	}
-	// In a loop of their own, these scattered stores overlap.
-	for lane, at := range positions {
-		out[int(at)-from] = w.predictions[lane]
 	}
 }
 

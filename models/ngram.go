@@ -24,9 +24,10 @@ type formula interface {
 // An ngram is a formula over a corpus's backoff paths.
 type ngram struct {
 	formula
-	rule    rule                  // if set, it takes the formula's place
-	minds   bool                  // the rule tells an unseen context from a shorter one
-	failure atomic.Pointer[error] // the rule's first
+	rule     rule                  // if set, it takes the formula's place
+	minds    bool                  // the rule tells an unseen context from a shorter one
+	failure  atomic.Pointer[error] // the rule's first
+	imported *imported             // if set, the corpus is its table, and it does the scoring
 
 	corpus  *store.Corpus
 	order   int

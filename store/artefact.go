@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/gramdb/gramdb/trie/paged"
 )
 
 // An Artefact is a named model as the store sees it: bytes that it keeps with
-// the same atomicity as counts. Corpora and artefacts share one set of names.
+// the same atomicity as counts. One that [DB.ImportModel] made also has a
+// table. Corpora and artefacts share one set of names.
 type Artefact struct {
 	Name string
 	Kind string
@@ -20,6 +23,10 @@ type artefactState struct {
 	Kind  string   `json:"kind"`
 	Uses  []string `json:"uses,omitempty"`
 	Pages []uint64 `json:"pages,omitempty"`
+	// Table is the vocabulary and Opaque trie of an imported model, and Hash
+	// that of the content that it came from.
+	Table *corpusState `json:"table,omitempty"`
+	Hash  string       `json:"hash,omitempty"`
 }
 
 const artefactPageSize = 1 << 20
@@ -44,30 +51,44 @@ func (s *Snapshot) Artefact(name string) (Artefact, error) {
 	return a, nil
 }
 
-// PutArtefact saves an artefact, in place of any other of that name.
+// PutArtefact saves an artefact, in place of any other of that name that was not
+// imported.
 func (tx *Tx) PutArtefact(ctx context.Context, a Artefact) error {
 	return tx.statement(ctx, func() error {
-		if err := tx.catalog.claim(a.Name, corpusPrefix, "corpus"); err != nil {
+		old, err := tx.catalog.artefactAt(a.Name)
+		if err != nil {
 			return err
+		}
+		if old.Table != nil {
+			return fmt.Errorf("%q is the name of an imported model; choose another, or drop that model first", a.Name)
 		}
 		if err := tx.catalog.available(a.Uses, a.Name); err != nil {
 			return err
 		}
-		var old artefactState
-		if _, err := tx.catalog.get(artefactPrefix+a.Name, &old); err != nil {
+		return tx.replaceArtefact(ctx, a.Name, &old, &artefactState{Kind: a.Kind, Uses: a.Uses}, a.Data)
+	})
+}
+
+// artefactAt checks a name for an artefact, and returns any that has it now.
+func (c *catalog) artefactAt(name string) (state artefactState, err error) {
+	if err = c.claim(name, corpusPrefix, "corpus"); err == nil {
+		_, err = c.get(artefactPrefix+name, &state)
+	}
+	return state, err
+}
+
+func (tx *Tx) replaceArtefact(ctx context.Context, name string, old, state *artefactState, data []byte) error {
+	if err := tx.freeArtefact(ctx, old); err != nil {
+		return err
+	}
+	for page := range slices.Chunk(data, artefactPageSize) {
+		id, err := tx.disk.Put(page)
+		if err != nil {
 			return err
 		}
-		tx.freeArtefact(&old)
-		state := artefactState{Kind: a.Kind, Uses: a.Uses}
-		for page := range slices.Chunk(a.Data, artefactPageSize) {
-			id, err := tx.disk.Put(page)
-			if err != nil {
-				return err
-			}
-			state.Pages = append(state.Pages, id)
-		}
-		return tx.catalog.set(artefactPrefix+a.Name, state)
-	})
+		state.Pages = append(state.Pages, id)
+	}
+	return tx.catalog.set(artefactPrefix+name, state)
 }
 
 // DropArtefact deletes an artefact that no other uses.
@@ -77,16 +98,37 @@ func (tx *Tx) DropArtefact(ctx context.Context, name string) error {
 		if err := tx.catalog.find("model", artefactPrefix, name, &state); err != nil {
 			return err
 		}
-		tx.freeArtefact(&state)
+		if err := tx.catalog.unused(name); err != nil {
+			return err
+		}
 		tx.catalog.delete(artefactPrefix + name)
-		return tx.catalog.unused(name)
+		if err := tx.freeArtefact(ctx, &state); err != nil || state.Table == nil {
+			return err
+		}
+		return tx.catalog.log(name, Event{Action: "drop"})
 	})
 }
 
-func (tx *Tx) freeArtefact(state *artefactState) {
+func (tx *Tx) freeArtefact(ctx context.Context, state *artefactState) error {
 	for _, id := range state.Pages {
 		tx.disk.Free(id)
 	}
+	if state.Table == nil {
+		return nil
+	}
+	return state.Table.free(ctx, tx.disk)
+}
+
+func (a *artefactState) check(ctx context.Context, pages paged.Reader) error {
+	for _, id := range a.Pages {
+		if _, err := pages.Page(id); err != nil {
+			return err
+		}
+	}
+	if a.Table == nil {
+		return nil
+	}
+	return a.Table.check(ctx, pages)
 }
 
 // available reports an error unless all that user uses exists and does not in

@@ -152,7 +152,9 @@ func (cs *chunkSorter) write(s shape, c *chunk, out *runWriter) {
 	cs.sort(keys, 0, &r, func(group []uint64) {
 		r.count = int64(len(group))
 		if c.listed {
-			r.count = 0
+			if r.count = 0; len(group) > 1 && out.distinct && out.err == nil {
+				out.err = &DuplicateError{s.ngram(nil, &r)}
+			}
 			for _, key := range group {
 				at := cs.position(key)
 				r.count += int64(c.words[at+1]) | int64(c.words[at+2])<<32

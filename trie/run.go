@@ -19,8 +19,9 @@ type Spill interface {
 // record is a control byte (words shared with the record before << 4 | the
 // count if that is 1 to 15), its other words and any other count, as varints.
 type run struct {
-	blocks []runBlock
-	level  int // how many times its records have been merged with other runs
+	blocks   []runBlock
+	level    int  // how many times its records have been merged with other runs
+	distinct bool // equal keys are an error
 }
 
 type runBlock struct {
@@ -89,6 +90,7 @@ type runMerger struct {
 	losers   []int32
 	previous record
 	limit    uint64 // the first word of every key is below this
+	distinct bool
 	err      error
 }
 
@@ -100,6 +102,7 @@ func mergeRuns(s shape, spill Spill, runs []run, from Word, limit uint64) *runMe
 		r := &m.readers[i]
 		if i < len(runs) {
 			blocks := runs[i].blocks
+			m.distinct = runs[i].distinct
 			r.blocks = blocks[max(0, sort.Search(len(blocks), func(i int) bool { return blocks[i].first >= from })-1):]
 		}
 		for m.advance(r); !r.done && r.key[0] < from; {
@@ -185,7 +188,9 @@ func (m *runMerger) read(dst []record) int {
 	for r := &m.readers[m.losers[0]]; !r.done && uint64(r.key[0]) < m.limit; r = m.pop() {
 		shared := m.mismatch(&r.record, previous, 0)
 		if shared > m.last {
-			previous.count += r.count
+			if previous.count += r.count; m.distinct && m.err == nil {
+				m.err = &DuplicateError{m.ngram(nil, previous)}
+			}
 			continue
 		}
 		if n == len(dst) {
@@ -198,3 +203,42 @@ func (m *runMerger) read(dst []record) int {
 	m.previous = *previous
 	return n
 }
+
+// Sorted steps through the n-grams of a closed Sorter in the order of a trie,
+// without building one. Several may read one Sorter at once.
+type Sorted struct {
+	in      *runMerger
+	records []record
+	window  [64]record
+}
+
+// Sorted starts at the first n-gram whose key begins with from or a later word.
+func (s *Sorter) Sorted(from Word) *Sorted {
+	r := &Sorted{in: mergeRuns(s.shape, s.Spill, s.runs, from, math.MaxUint64)}
+	r.Next()
+	return r
+}
+
+// Next moves to the next n-gram.
+func (r *Sorted) Next() {
+	if len(r.records) > 1 {
+		r.records = r.records[1:]
+	} else {
+		r.records = r.window[:r.in.read(r.window[:])]
+	}
+}
+
+// Key returns the n-gram's context, most recent word first and filled up with
+// None, and then its last word. It is nil at the end, and valid until Next.
+func (r *Sorted) Key() []Word {
+	if len(r.records) == 0 {
+		return nil
+	}
+	return r.records[0].key[:r.in.last+1]
+}
+
+// Count returns the sum of what was added for the n-gram.
+func (r *Sorted) Count() int64 { return r.records[0].count }
+
+// Err returns the first failure to read. Results mean nothing after one.
+func (r *Sorted) Err() error { return r.in.err }

@@ -14,6 +14,11 @@ import (
 // ErrOverflow reports counts that would add up to more than a count can hold.
 var ErrOverflow = errors.New("the counts would add up to more than 2^63")
 
+// A DuplicateError reports an n-gram that a Distinct Sorter was given twice.
+type DuplicateError struct{ NGram []Word }
+
+func (e *DuplicateError) Error() string { return "an n-gram is listed twice" }
+
 // Resources are what a Sorter, and the merge of its records, may use.
 type Resources struct {
 	Memory  int64 // bytes for sorting, besides what Spill holds
@@ -30,6 +35,10 @@ type Resources struct {
 type Sorter struct {
 	shape
 	Resources
+	// Distinct, if set before the first Add, makes an n-gram that is added twice
+	// a [DuplicateError] from any later call or the merge, and not a sum.
+	Distinct bool
+
 	ctx                         context.Context
 	chunkSize, blockSize, fanIn int
 
@@ -140,7 +149,7 @@ func (s *Sorter) dispatch(c *chunk) error {
 }
 
 func (s *Sorter) newRun(level int) *runWriter {
-	return &runWriter{shape: s.shape, run: run{level: level}, spill: s.Spill, blockSize: s.blockSize << min(level, 4)}
+	return &runWriter{shape: s.shape, run: run{level: level, distinct: s.Distinct}, spill: s.Spill, blockSize: s.blockSize << min(level, 4)}
 }
 
 // keep ends a run. When a level has too many to read side by side, they become
