@@ -25,6 +25,7 @@ type intake struct {
 	*trie.Sorter
 	trie     trie.Trie
 	window   []trie.Word // the last words of weighted text
+	listed   listing     // what the rows add to one
 	fed      int64
 	progress func(fed int64)
 }
@@ -53,11 +54,22 @@ func (in *intake) addText(tokens []trie.Word, weight int64) error {
 // addLongest counts an n-gram and, with it, all its suffixes.
 func (in *intake) addLongest(ngram []trie.Word, count int64) error {
 	for ngram = ngram[max(0, len(ngram)-in.trie.Order):]; len(ngram) > 0; ngram = ngram[1:] {
+		in.listed.tally(ngram, count)
+		in.listed.Open = false
 		if err := in.Add(ngram, count); err != nil || in.trie.Kind == trie.Derived {
 			return err
 		}
 	}
 	return nil
+}
+
+// addRow counts an n-gram alone, unless it is too long for the trie.
+func (in *intake) addRow(ngram []trie.Word, count int64) error {
+	if in.count(len(ngram) + 4); len(ngram) > in.trie.Order {
+		return nil
+	}
+	in.listed.tally(ngram, count)
+	return in.Add(ngram, count)
 }
 
 // count reports progress now and then.
@@ -80,15 +92,17 @@ func (tx *Tx) apply(ctx context.Context, c *corpusState, in input, size int64, s
 	runs := spill.New(db.share(runShare), db.disk.Scratch)
 	defer runs.Close()
 	sorter := trie.NewSorter(ctx, c.Trie, trie.Resources{Memory: db.share(sortingShare), Threads: db.opts.Threads, Spill: runs, Words: size})
-	err = in.feed(ctx, numbers, &intake{Sorter: sorter, trie: c.Trie, progress: func(fed int64) {
+	to := &intake{Sorter: sorter, trie: c.Trie, listed: listing{Open: true}, progress: func(fed int64) {
 		db.opts.Progress("sorting", min(1, float64(fed)/float64(size)))
-	}})
+	}}
+	err = in.feed(ctx, numbers, to)
 	if closeErr := sorter.Close(); err != nil || closeErr != nil {
 		return cmp.Or(closeErr, err)
 	}
 
 	var gone []trie.Word
-	c.Trie, err = c.Trie.Merge(ctx, tx.disk, sorter, trie.MergeOptions{
+	old := c.Trie
+	c.Trie, err = old.Merge(ctx, tx.disk, sorter, trie.MergeOptions{
 		Subtract: subtract,
 		PageSize: db.pageSize,
 		Progress: func(done float64) { db.opts.Progress("merging", done) },
@@ -102,6 +116,13 @@ func (tx *Tx) apply(ctx context.Context, c *corpusState, in input, size int64, s
 		return tx.describe(c, negative)
 	} else if err != nil {
 		return err
+	}
+	if c.listed() {
+		if c.Listing.add(to.listed, subtract); subtract {
+			if gone, err = unusedWords(ctx, old.Cursor(tx.disk), sorter, numbers, gone); err != nil {
+				return err
+			}
+		}
 	}
 	c.Vocabulary, err = c.Vocabulary.Remove(tx.disk, db.pageSize, gone)
 	return err
@@ -117,7 +138,9 @@ func (tx *Tx) number(ctx context.Context, c *corpusState, in input, subtract boo
 	if err != nil {
 		return nil, err
 	}
-	if subtract && len(missing) > 0 {
+	if subtract && len(missing) > 0 && c.listed() {
+		return nil, fmt.Errorf("%w: no n-gram has the word %q", ErrNotAdded, words.Word(missing[0]))
+	} else if subtract && len(missing) > 0 {
 		return nil, fmt.Errorf("%w: the count of %q would become -%d", ErrNotAdded, words.Word(missing[0]), counts[missing[0]])
 	}
 	c.Vocabulary, err = c.Vocabulary.Add(tx.disk, tx.db.pageSize, words, counts, numbers, missing)

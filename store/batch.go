@@ -12,11 +12,13 @@ import (
 	"github.com/gramdb/gramdb/trie"
 )
 
-// A batch is text that has been read and tokenised, with numbers of its own for
-// words. That needs no lock, so slow input holds up no other writer.
+// A batch is text or count tables that have been read and tokenised, with numbers
+// of its own for words. That needs no lock, so slow input holds up no other writer.
 type batch struct {
 	db      *DB
 	rules   text.Rules
+	tables  bool
+	order   int // of the longest rows of tables to keep, or 0 for all
 	words   *text.Lexicon
 	spelled int64   // bytes in words
 	census  *census // replaces words once they outgrow the budget
@@ -25,17 +27,22 @@ type batch struct {
 	first   []string // the first sentence, or its start
 }
 
-// A part is the text of one source.
+// A part is what one source holds.
 type part struct {
 	source text.Source
 	text.Summary
 	blocks            []tokenBlock
 	sentences, tokens int64
+	size              int64 // what it will pass to intake.count
 	skipped           bool
+
+	// Of a count table:
+	rows, total       int64 // kept, and the sum of their counts
+	longest           int
+	tooLong, crossing int64 // rows left out
 }
 
-// A tokenBlock is spilled tokens. If weighted, the length and the weight of each
-// record come before its tokens, as three words.
+// A tokenBlock is spilled tokens or, if weighted, text.Rows of records or n-grams.
 type tokenBlock struct {
 	at       int64
 	size     int
@@ -46,8 +53,14 @@ func asBytes(words []trie.Word) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
 }
 
-func (db *DB) readBatch(ctx context.Context, rules text.Rules, sources []text.Source) (*batch, error) {
-	b := &batch{db: db, rules: rules, words: text.NewLexicon(), parts: make([]part, len(sources))}
+// read fills the batch. Unless it fails, the caller must close b.space.
+func (b *batch) read(ctx context.Context, sources []text.Source) error {
+	db := b.db
+	sources, err := text.TableFiles(sources, b.order)
+	if err != nil {
+		return err
+	}
+	b.words, b.parts = text.NewLexicon(), make([]part, len(sources))
 	b.space = spill.New(db.share(tokenShare), db.disk.Scratch)
 	starts := make([]float64, len(sources)+1) // of each source, in bytes on disk
 	for i, source := range sources {
@@ -57,39 +70,63 @@ func (db *DB) readBatch(ctx context.Context, rules text.Rules, sources []text.So
 		}
 	}
 	var numbers, weighted []trie.Word
-	opts := text.Options{Threads: db.opts.Threads, Memory: db.share(readingShare), Hash: true}
-	summaries, err := text.Read(ctx, rules, sources, opts, func(block *text.Block) error {
+	opts := text.Options{Threads: db.opts.Threads, Memory: db.share(readingShare), Hash: true, Tables: b.tables}
+	summaries, err := text.Read(ctx, b.rules, sources, opts, func(block *text.Block) error {
 		done := (starts[block.Source] + float64(block.Read)) / starts[len(sources)]
 		if math.IsNaN(done) {
 			done = -1
 		}
 		db.opts.Progress("reading", done)
-		if numbers = b.intern(numbers[:0], block.Words); b.census != nil || len(block.Tokens) == 0 {
+		if numbers = b.intern(numbers[:0], block.Words); b.census != nil || len(block.Tokens)+len(block.Rows) == 0 {
 			return nil
+		}
+		if b.tables {
+			return b.parts[block.Source].keepRows(b, block, numbers, &weighted)
 		}
 		if b.first == nil {
 			b.first = firstSentence(block)
 		}
 		return b.parts[block.Source].keep(b.space, block, numbers, &weighted)
 	})
-	if err == nil && b.census != nil {
-		words, spelled := b.census.estimate()
-		err = db.fitVocabulary(max(words, db.share(vocabularyShare)/updateCost+1), spelled, updateCost)
+	if err == nil {
+		err = b.fits()
 	}
 	if err != nil {
 		b.space.Close()
-		return nil, err
+		return err
 	}
 	for i, summary := range summaries {
-		if b.parts[i].Summary = summary; summary.SkippedLines > 0 {
-			db.opts.Notice(fmt.Sprintf("%s: bad lines skipped: %d", sources[i].Name, summary.SkippedLines))
+		p := &b.parts[i]
+		p.Summary = summary
+		report := func(what string, n int64) {
+			if n > 0 {
+				db.opts.Notice(fmt.Sprintf("%s: %s: %d", p.source.Name, what, n))
+			}
 		}
+		report("bad lines skipped", int64(p.SkippedLines))
+		report("rows left out as longer than the order", p.tooLong)
+		report("rows left out because <s> follows a word", p.crossing)
 	}
-	return b, nil
+	return nil
+}
+
+// fits reports the budget that is needed, if the words have outgrown this one.
+func (b *batch) fits() error {
+	if b.census == nil {
+		return nil
+	}
+	words, spelled := b.census.estimate()
+	return b.db.fitVocabulary(max(words, b.db.share(vocabularyShare)/updateCost+1), spelled, updateCost)
+}
+
+// A wordList spells the numbers of one block, of text or of counts.
+type wordList interface {
+	Len() int
+	Word(trie.Word) []byte
 }
 
 // intern appends the batch's number for each word of a block.
-func (b *batch) intern(numbers []trie.Word, words *text.Lexicon) []trie.Word {
+func (b *batch) intern(numbers []trie.Word, words wordList) []trie.Word {
 	if b.census == nil && b.db.fitVocabulary(int64(b.words.Len()), b.spelled, updateCost) != nil {
 		b.census = newCensus()
 		for id := range trie.Word(b.words.Len()) {
@@ -139,13 +176,16 @@ func (p *part) keep(space *spill.Space, block *text.Block, numbers []trie.Word, 
 			}
 			if r.Weight > 0 {
 				p.tally(block.Tokens[start:r.End], r.Weight)
-				tokens = append(tokens, trie.Word(r.End-start), trie.Word(r.Weight), trie.Word(r.Weight>>32))
-				tokens = append(tokens, block.Tokens[start:r.End]...)
+				tokens = text.Rows(tokens).Append(block.Tokens[start:r.End], r.Weight)
 			}
 			start = r.End
 		}
 		*buf = tokens
 	}
+	return p.spill(space, tokens, weighted)
+}
+
+func (p *part) spill(space *spill.Space, tokens []trie.Word, weighted bool) error {
 	at, err := space.Append(asBytes(tokens))
 	p.blocks = append(p.blocks, tokenBlock{at, len(tokens), weighted})
 	return err
@@ -158,6 +198,7 @@ func (p *part) tally(tokens []trie.Word, weight int64) {
 			begun++
 		}
 	}
+	p.size += int64(len(tokens))
 	p.sentences += int64(begun) * weight
 	p.tokens += int64(len(tokens)-begun) * weight
 }
@@ -179,11 +220,16 @@ func (b *batch) replay(ctx context.Context, visit func(tokens []trie.Word, weigh
 			if err == nil && !block.weighted {
 				err = visit(buf, 0)
 			}
-			for rest := buf; err == nil && block.weighted && len(rest) > 0; rest = rest[3+rest[0]:] {
-				err = visit(rest[3:][:rest[0]], int64(rest[1])|int64(rest[2])<<32)
-			}
 			if err != nil {
 				return err
+			}
+			if !block.weighted {
+				continue
+			}
+			for tokens, weight := range text.Rows(buf).All() {
+				if err := visit(tokens, weight); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -196,6 +242,9 @@ func (b *batch) vocabulary(ctx context.Context) (*text.Lexicon, []uint64, error)
 	words, counts := b.words, make([]uint64, b.words.Len())
 	b.words = nil
 	return words, counts, b.replay(ctx, func(tokens []trie.Word, weight int64) error {
+		if b.tables { // a word takes space for each row that it is in
+			weight = 1
+		}
 		for _, id := range tokens {
 			counts[id] += uint64(max(weight, 1))
 		}
@@ -208,6 +257,9 @@ func (b *batch) feed(ctx context.Context, numbers []trie.Word, to *intake) error
 	return b.replay(ctx, func(tokens []trie.Word, weight int64) error {
 		for i, id := range tokens {
 			tokens[i] = numbers[id]
+		}
+		if b.tables {
+			return to.addRow(tokens, weight)
 		}
 		return to.addText(tokens, weight)
 	})

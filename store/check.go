@@ -28,10 +28,8 @@ func (s *Snapshot) Check(ctx context.Context) error {
 			return nil
 		}),
 		each(c, artefactPrefix, func(name string, state artefactState) error {
-			for _, id := range state.Pages {
-				if _, err := pages.Page(id); err != nil {
-					return err
-				}
+			if err := state.check(ctx, pages); err != nil {
+				return fmt.Errorf("model %q: %w", name, err)
 			}
 			return c.available(state.Uses, name)
 		}))
@@ -50,7 +48,7 @@ func (s *Snapshot) Check(ctx context.Context) error {
 }
 
 func (c *corpusState) check(ctx context.Context, pages paged.Reader) error {
-	spelled := make([]bool, c.Vocabulary.Limit())
+	spelled, counted := make([]bool, c.Vocabulary.Limit()), make([]bool, c.Vocabulary.Limit())
 	for marker := trie.Begin; marker < trie.FirstWord; marker++ {
 		spelled[marker] = true
 	}
@@ -61,10 +59,24 @@ func (c *corpusState) check(ctx context.Context, pages paged.Reader) error {
 		if int(id) >= len(spelled) || !spelled[id] {
 			return fmt.Errorf("word %d is counted, but has no spelling", id)
 		}
+		counted[id] = true
 		return nil
 	})
-	if err != nil || c.Trie.Kind != trie.Derived {
+	if err != nil || c.Trie.Kind == trie.Opaque {
 		return err
+	}
+	for id := trie.FirstWord; int(id) < len(spelled); id++ {
+		if spelled[id] && !counted[id] {
+			return fmt.Errorf("word %d has a spelling, but is in no n-gram", id)
+		}
+	}
+	if c.listed() {
+		root := c.Trie.Cursor(pages)
+		ends, unknowns := int64(root.Follower(trie.End).Raw), int64(root.Follower(trie.Unknown).Raw)
+		if root.Err() == nil && (ends != c.Listing.Ends || unknowns != c.Listing.Unknowns) {
+			return fmt.Errorf("it should have </s> %d times and <unk> %d, but counts %d and %d", c.Listing.Ends, c.Listing.Unknowns, ends, unknowns)
+		}
+		return root.Err()
 	}
 	root, words := c.Trie.Cursor(pages), 0
 	for range root.Followers(trie.FirstWord) {

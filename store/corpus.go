@@ -15,12 +15,13 @@ type corpusState struct {
 	Sentences  int64            `json:"sentences"`
 	Trie       trie.Trie        `json:"trie"`
 	Vocabulary vocab.Vocabulary `json:"vocabulary"`
+	Listing    listing          `json:"listing,omitzero"`
 }
 
 func (c *corpusState) settings() Settings { return Settings{c.Trie.Order, c.Rules} }
 
-// A Corpus is the counts of some text as a Snapshot has them. It is safe for
-// concurrent use.
+// A Corpus is the counts of some text or count tables as a Snapshot has them. It
+// is safe for concurrent use.
 type Corpus struct {
 	snapshot *Snapshot
 	name     string
@@ -44,16 +45,23 @@ func (c *Corpus) Rules() text.Rules { return c.state.Rules }
 // Order returns the length of the longest n-grams counted.
 func (c *Corpus) Order() int { return c.state.Trie.Order }
 
-// Sentences returns the number of sentences.
+// Sentences returns the number of sentences: in count tables, the count of <s>.
 func (c *Corpus) Sentences() int64 { return c.state.Sentences }
 
-// Tokens returns the number of running words, plus one for each sentence's end.
+// Tokens returns the number of running words, plus one for each sentence's end:
+// the sum of the unigrams' counts, without that of <s>.
 func (c *Corpus) Tokens() int64 { return c.Stats(1).Total }
 
 // Words returns the number of running words.
-func (c *Corpus) Words() int64 { return c.Tokens() - c.Sentences() }
+func (c *Corpus) Words() int64 {
+	if c.Listed() {
+		return c.Tokens() - c.state.Listing.Ends
+	}
+	return c.Tokens() - c.Sentences()
+}
 
-// Size returns the number of distinct words, with </s> and <unk> but not <s>.
+// Size returns the number of distinct words in n-grams of any order, with </s>
+// and <unk> but not <s>.
 func (c *Corpus) Size() int { return c.state.Vocabulary.Live + 2 }
 
 // Limit is above every word's number. Numbers below it may be unused.
@@ -70,7 +78,10 @@ func (c *Corpus) Stats(order int) trie.Stats {
 // NGrams returns the number of distinct n-grams of an order. Order 1 includes
 // <s>, </s> and <unk>.
 func (c *Corpus) NGrams(order int) int64 {
-	if order == 1 {
+	if order == 1 && c.Listed() {
+		l := c.state.Listing
+		return c.Stats(1).Raw.Distinct() + 3 - min(1, l.Ends) - min(1, l.Unknowns)
+	} else if order == 1 {
 		return int64(c.Size()) + 1
 	}
 	return c.Stats(order).Raw.Distinct()

@@ -10,7 +10,8 @@ import (
 
 // Merge adds the counts of a corpus, from a snapshot of this store or another,
 // to the corpus named into, as if its text had been added. A new corpus gets
-// the same settings; an old one must tokenise alike and have no higher order.
+// the same settings; an old one must tokenise alike. Text cannot go into a corpus
+// of a higher order, nor count tables into one that was counted from text.
 func (tx *Tx) Merge(ctx context.Context, from *Corpus, into string) (change Change, err error) {
 	err = tx.statement(ctx, func() error {
 		t, err := tx.catalog.target(into, Settings{}, true)
@@ -18,16 +19,31 @@ func (tx *Tx) Merge(ctx context.Context, from *Corpus, into string) (change Chan
 			return err
 		}
 		if t.created {
-			t.state = corpusState{Rules: from.Rules(), Trie: trie.Trie{Order: from.Order()}}
+			t.state = corpusState{Rules: from.Rules(), Trie: trie.Trie{Order: from.Order()}, Listing: listing{Open: from.Listed()}}
 		}
-		if !t.state.Rules.Compatible(from.Rules()) || t.state.Trie.Order > from.Order() {
+		if !t.state.Rules.Compatible(from.Rules()) || t.state.Trie.Order > from.Order() && !from.Listed() {
 			return fmt.Errorf("cannot merge corpus %q (%v) into %q (%v): they must tokenise alike, and the first must not have the lower order",
 				from.name, from.Settings(), t.name, t.state.settings())
 		}
-		if err := tx.apply(ctx, &t.state, corpusInput{from}, from.NGrams(from.Order())*int64(from.Order()+4), false); err != nil {
+		size := from.NGrams(from.Order()) * int64(from.Order()+4)
+		if from.Listed() {
+			if err := t.takeTables(); err != nil {
+				return fmt.Errorf("cannot merge the count tables of %q: %w", from.name, err)
+			}
+			if err := tx.lengthen(ctx, &t.state, from.Order()); err != nil {
+				return err
+			}
+			for order := 1; order < from.Order(); order++ {
+				size += from.NGrams(order) * int64(order+4)
+			}
+		}
+		t.state.Listing.Open = t.state.Listing.Open && from.state.Listing.Open
+		if err := tx.apply(ctx, &t.state, corpusInput{from, t.state.Trie.Order}, size, false); err != nil {
 			return err
 		}
-		t.state.Sentences += from.Sentences()
+		if err := t.state.countSentences(from.Sentences(), false); err != nil {
+			return err
+		}
 		if err := tx.inheritFiles(from, t.name); err != nil {
 			return err
 		}
@@ -55,17 +71,35 @@ func (tx *Tx) inheritFiles(from *Corpus, into string) error {
 	})
 }
 
-type corpusInput struct{ *Corpus }
+// A corpusInput is a corpus's n-grams up to an order.
+type corpusInput struct {
+	*Corpus
+	order int
+}
 
-func (c corpusInput) vocabulary(context.Context) (*text.Lexicon, []uint64, error) {
+func (c corpusInput) vocabulary(ctx context.Context) (*text.Lexicon, []uint64, error) {
 	if err := c.snapshot.db.fitVocabulary(int64(c.Size()), 0, updateCost); err != nil {
 		return nil, nil, err
 	}
 	words, counts := text.NewLexicon(), make([]uint64, trie.FirstWord, c.Size()+2)
 	root := c.Cursor()
+	count := func(id trie.Word) uint64 { return max(1, root.Follower(id).Raw) }
+	if c.Listed() && c.order < c.Order() { // some words may be only in rows that are left out
+		rows := make([]uint64, c.Limit())
+		err := root.NGrams(func(ngram []trie.Word, _ uint64) error {
+			for i := 0; i < len(ngram) && len(ngram) <= c.order; i++ {
+				rows[ngram[i]]++
+			}
+			return ctx.Err()
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		count = func(id trie.Word) uint64 { return rows[id] }
+	}
 	err := c.state.Vocabulary.ByNumber(c.snapshot.view, func(word []byte, id trie.Word) bool {
 		words.Intern(word)
-		counts = append(counts, max(1, root.Follower(id).Raw))
+		counts = append(counts, count(id))
 		return true
 	})
 	if err == nil {
@@ -89,6 +123,9 @@ func (c corpusInput) feed(ctx context.Context, numbers []trie.Word, to *intake) 
 	return c.Cursor().Records(func(ngram []trie.Word, count uint64) error {
 		for i, id := range ngram {
 			ngram[i] = byID[id]
+		}
+		if c.Listed() {
+			return to.addRow(ngram, int64(count))
 		}
 		to.count(len(ngram) + 4)
 		return to.addLongest(ngram, int64(count))

@@ -27,6 +27,7 @@ type Change struct {
 	Corpus    string
 	Sentences int64
 	Tokens    int64 // words, plus one for each sentence's end
+	Rows      int64 // of count tables, whose Sentences and Tokens are their unigrams'
 	Settings  Settings
 	// Created says that the corpus is new. First is then the start of its first
 	// sentence, which shows how the text is being tokenised.
@@ -36,12 +37,17 @@ type Change struct {
 
 // Add counts text into a corpus, which it creates if need be, and commits. It
 // reads all the text before it waits for its turn to write.
+//
+// Sources whose Format is that of a count table are imported: each row's count
+// is added to that n-gram alone. A new corpus then tokenises later text as
+// [text.Exact] by default. Its order is that of the longest row so far, unless
+// the Settings give one, in which case longer rows are left out.
 func (db *DB) Add(ctx context.Context, u Update, sources ...text.Source) (Change, error) {
 	return db.changeText(ctx, u, sources, false)
 }
 
-// Remove takes text back out of a corpus, and commits. If any count would become
-// negative, it returns [ErrNotAdded] and changes nothing.
+// Remove takes text or count tables back out of a corpus, and commits. If any
+// count would become negative, it returns [ErrNotAdded] and changes nothing.
 func (db *DB) Remove(ctx context.Context, u Update, sources ...text.Source) (Change, error) {
 	return db.changeText(ctx, u, sources, true)
 }
@@ -61,17 +67,15 @@ func (db *DB) changeText(ctx context.Context, u Update, sources []text.Source, r
 	if err != nil {
 		return change, err
 	}
-	t, err := snapshot.catalog.target(u.Corpus, u.Settings, !remove)
+	b, err := db.newBatch(&snapshot.catalog, &u, sources, remove)
 	snapshot.Close()
-	if err != nil {
-		return change, err
+	if err == nil {
+		err = b.read(ctx, sources)
 	}
-	b, err := db.readBatch(ctx, t.state.Rules, sources)
 	if err != nil {
 		return change, err
 	}
 	defer b.space.Close()
-	u.Corpus = t.name
 	err = db.Update(ctx, func(tx *Tx) error {
 		change, err = tx.applyBatch(ctx, u, b, remove)
 		return err
@@ -83,11 +87,10 @@ func (db *DB) changeText(ctx context.Context, u Update, sources []text.Source, r
 }
 
 func (tx *Tx) changeText(ctx context.Context, u Update, sources []text.Source, remove bool) (Change, error) {
-	t, err := tx.catalog.target(u.Corpus, u.Settings, !remove)
-	if err != nil {
-		return Change{}, err
+	b, err := tx.db.newBatch(&tx.catalog, &u, sources, remove)
+	if err == nil {
+		err = b.read(ctx, sources)
 	}
-	b, err := tx.db.readBatch(ctx, t.state.Rules, sources)
 	if err != nil {
 		return Change{}, err
 	}
@@ -95,9 +98,28 @@ func (tx *Tx) changeText(ctx context.Context, u Update, sources []text.Source, r
 	return tx.applyBatch(ctx, u, b, remove)
 }
 
+// newBatch prepares to read sources for a corpus, whose name it settles in u.
+func (db *DB) newBatch(c *catalog, u *Update, sources []text.Source, remove bool) (*batch, error) {
+	tables, err := areTables(sources)
+	if err != nil {
+		return nil, err
+	}
+	b := &batch{db: db, tables: tables, order: u.Settings.Order}
+	t, err := b.target(c, *u, remove)
+	u.Corpus, b.rules = t.name, t.state.Rules
+	return b, err
+}
+
+func (b *batch) target(c *catalog, u Update, remove bool) (target, error) {
+	if b.tables {
+		return c.tableTarget(u.Corpus, u.Settings, !remove)
+	}
+	return c.target(u.Corpus, u.Settings, !remove)
+}
+
 func (tx *Tx) applyBatch(ctx context.Context, u Update, b *batch, remove bool) (change Change, err error) {
 	err = tx.statement(ctx, func() error {
-		t, err := tx.catalog.target(u.Corpus, u.Settings, !remove)
+		t, err := b.target(&tx.catalog, u, remove)
 		if err != nil {
 			return err
 		}
@@ -106,6 +128,7 @@ func (tx *Tx) applyBatch(ctx context.Context, u Update, b *batch, remove bool) (
 		}
 		change = Change{Corpus: t.name, Settings: t.state.settings(), Created: t.created}
 		var events []Event
+		var size int64
 		skipped := false
 		for i := range b.parts {
 			p := &b.parts[i]
@@ -113,10 +136,10 @@ func (tx *Tx) applyBatch(ctx context.Context, u Update, b *batch, remove bool) (
 			if err != nil {
 				return err
 			}
-			if skipped = skipped || p.skipped; !p.skipped && p.tokens > 0 {
-				events = append(events, event)
+			if skipped = skipped || p.skipped; !p.skipped && p.size > 0 {
+				events, size, change.Rows = append(events, event), size+p.size, change.Rows+p.rows
 				change.Sentences += p.sentences
-				if change.Tokens += p.tokens; change.Tokens < 0 {
+				if change.Tokens += p.tokens; change.Tokens < 0 || change.Sentences < 0 {
 					return trie.ErrOverflow
 				}
 			}
@@ -132,13 +155,17 @@ func (tx *Tx) applyBatch(ctx context.Context, u Update, b *batch, remove bool) (
 		case t.created:
 			change.First = b.first
 		}
-		if err := tx.apply(ctx, &t.state, b, change.Tokens+change.Sentences, remove); err != nil {
+		if b.tables {
+			if err := tx.fitRows(ctx, &t, b, remove); err != nil {
+				return err
+			}
+		}
+		change.Settings = t.state.settings()
+		if err := tx.apply(ctx, &t.state, b, size, remove); err != nil {
 			return err
 		}
-		if remove {
-			t.state.Sentences -= change.Sentences
-		} else {
-			t.state.Sentences += change.Sentences
+		if err := t.state.countSentences(change.Sentences, remove); err != nil {
+			return err
 		}
 		return tx.save(&t, events...)
 	})
@@ -148,11 +175,27 @@ func (tx *Tx) applyBatch(ctx context.Context, u Update, b *batch, remove bool) (
 	return change, nil
 }
 
-func (b *batch) emptiness() string {
-	if len(b.parts) == 1 && !b.parts[0].source.IsString() {
-		return b.parts[0].source.Name + " holds no words"
+// countSentences changes the count of <s>, which the trie does not hold.
+func (c *corpusState) countSentences(n int64, remove bool) error {
+	if !remove {
+		if c.Sentences += n; c.Sentences < 0 {
+			return trie.ErrOverflow
+		}
+	} else if c.Sentences -= n; c.Sentences < 0 {
+		return fmt.Errorf("%w: the count of %q would become %d", ErrNotAdded, text.BeginMarker, c.Sentences)
 	}
-	return "the input holds no words"
+	return nil
+}
+
+func (b *batch) emptiness() string {
+	what, lack := "the input", " holds no words"
+	if len(b.parts) == 1 && !b.parts[0].source.IsString() {
+		what = b.parts[0].source.Name
+	}
+	if b.tables {
+		lack = " holds no rows to import"
+	}
+	return what + lack
 }
 
 // admit decides from the history whether a part is to be counted, and notes it.
@@ -162,12 +205,16 @@ func (tx *Tx) admit(corpus string, u Update, p *part, remove bool) (Event, error
 		event.Action = "remove"
 	}
 	// A string may be a secret, and its hash would let it be guessed.
-	if p.source.IsString() || p.tokens == 0 {
+	if p.source.IsString() || p.size == 0 {
 		return event, nil
 	}
 	event.Source, event.Hash = p.source.Name, hex.EncodeToString(p.Hash[:])
+	key := fileKey(corpus, event.Hash)
+	if years := p.source.Years; years != (text.Years{}) { // other years of a file are other counts
+		key += fmt.Sprintf("/%d-%d", years.First, years.Last)
+	}
 	var copies int64
-	known, err := tx.catalog.get(fileKey(corpus, event.Hash), &copies)
+	known, err := tx.catalog.get(key, &copies)
 	switch {
 	case err != nil:
 		return event, err
@@ -186,5 +233,5 @@ func (tx *Tx) admit(corpus string, u Update, p *part, remove bool) (Event, error
 	default:
 		copies = max(0, copies-1)
 	}
-	return event, tx.catalog.set(fileKey(corpus, event.Hash), copies)
+	return event, tx.catalog.set(key, copies)
 }

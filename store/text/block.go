@@ -7,7 +7,8 @@ import (
 )
 
 // A Block is a run of tokenised input. It and everything it points to are valid
-// only during the callback that receives it. The callback may overwrite Tokens.
+// only during the callback that receives it. The callback may overwrite Tokens
+// and Rows.
 type Block struct {
 	Source int      // index into the sources; a block never spans two
 	Words  *Lexicon // the distinct words of this block only
@@ -16,6 +17,7 @@ type Block struct {
 	// block may have no tokens at all.
 	Tokens  []trie.Word
 	Records []Record // with Options.Records, and always for weighted input
+	Rows    Rows     // of a count table, which has no Tokens; none has a count of 0
 	Header  []byte   // in a table's first block, all that precedes its rows, as read
 	Read    int64    // bytes of the source on disk consumed so far
 	Idle    bool     // no more input was ready: a streaming consumer should answer now

@@ -16,6 +16,7 @@ type chunk struct {
 	continued bool   // it begins inside a sentence, just after a token
 	continues bool   // the next chunk does
 	idle      bool
+	final     bool // of its source
 }
 
 // maxRecord bounds what must be held whole: a record, or text with no place to cut.
@@ -71,7 +72,7 @@ func (c *cutter) next(ch *chunk) error {
 		}
 		n, inside := c.boundary(ready, idle)
 		if n > 0 || c.done || idle && !c.answered {
-			*ch = chunk{data: buf[:n], header: c.header, line: c.line, continued: c.continued, idle: idle}
+			*ch = chunk{data: buf[:n], header: c.header, line: c.line, continued: c.continued, idle: idle, final: c.done}
 			if n > 0 {
 				c.continued, c.afterCR = inside, n == len(buf) && buf[n-1] == '\r'
 			}

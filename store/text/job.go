@@ -13,7 +13,8 @@ type job struct {
 	chunk
 	*layout
 	scanner scanner
-	skipped int
+	skipped int // bad records
+	passed  int // rows that are no record
 	err     error
 	done    chan struct{}
 
@@ -22,8 +23,13 @@ type job struct {
 	fields  []Field
 	decoded []byte
 
-	cells []cell
-	names map[string]string // of JSON members, so that each is allocated once
+	rowTally
+	lastRow int      // where it starts in Rows
+	ngram   [][]byte // the words of the row just parsed
+
+	spaced [][2]int // where a CoNLL-U sentence's text has values with white space inside
+	cells  []cell
+	names  map[string]string // of JSON members, so that each is allocated once
 }
 
 var errNoRecord = errors.New("no record")
@@ -42,7 +48,10 @@ func (j *job) tokenize(careful bool) (err error) {
 	s.reset(j.rules, j.source.LiteralMarkers, len(j.data))
 	s.open = j.continued
 	j.Records, j.fields, j.decoded, j.skipped = j.Records[:0], j.fields[:0], j.decoded[:0], 0
+	j.Rows, j.lastRow, j.rowTally, j.passed, j.spaced = j.Rows[:0], 0, rowTally{promised: -1}, 0, j.spaced[:0]
 	switch {
+	case j.source.IsCountTable():
+		return j.eachRecord(false, j.addRow)
 	case j.records || j.format != formatText:
 		return j.eachRecord(careful, j.addRecord)
 	case careful:
@@ -84,6 +93,9 @@ func (j *job) eachRecord(careful bool, use func(*Record)) error {
 		case err == nil:
 			use(record)
 		case err == errNoRecord:
+			if j.format != formatCoNLLU {
+				j.passed++
+			}
 		case j.source.SkipBadLines:
 			j.skipped++
 		default:
@@ -99,8 +111,14 @@ func (j *job) eachRecord(careful bool, use func(*Record)) error {
 }
 
 func (j *job) addRecord(record *Record) {
-	s := &j.scanner
-	if s.text(record.Text); !record.Continues {
+	s, at := &j.scanner, 0
+	for _, span := range j.spaced {
+		s.text(record.Text[at:span[0]])
+		s.add(s.words.Intern([]byte(j.rules.Normalize(string(record.Text[span[0]:span[1]])))))
+		at = span[1]
+	}
+	j.spaced = j.spaced[:0]
+	if s.text(record.Text[at:]); !record.Continues {
 		s.end()
 	}
 	if j.records {

@@ -36,8 +36,8 @@ type layout struct {
 // that is no record. It appends the other fields to j.fields.
 type parser func(j *job, data []byte, record *Record) (size int, err error)
 
-func newLayout(source Source, rules Rules, records bool) (*layout, error) {
-	l := &layout{source: source, rules: rules, records: records, field: cmp.Or(source.Field, "text")}
+func newLayout(source Source, rules Rules, opts Options) (*layout, error) {
+	l := &layout{source: source, rules: rules, records: opts.Records, field: cmp.Or(source.Field, "text")}
 	switch l.format = cmp.Or(strings.ToLower(source.Format), formatOf(source.Name)); l.format {
 	case formatText:
 		l.parse = parseLine
@@ -52,22 +52,36 @@ func newLayout(source Source, rules Rules, records bool) (*layout, error) {
 		if l.column = conlluColumn(source.Field); l.column < 0 {
 			return nil, fmt.Errorf("CoNLL-U has no field %q: use form, lemma, upos or xpos", source.Field)
 		}
+	case formatCounts, formatWeb1T:
+		l.parse = parseCounts
+	case formatBooks:
+		l.parse = parseBooks
 	default:
 		return nil, fmt.Errorf("unknown format %q: use text, jsonl, csv, tsv, conllu or weighted", source.Format)
 	}
-	if source.Field != "" && (l.format == formatText || l.format == formatWeighted) {
+	if source.IsCountTable() && !opts.Tables {
+		return nil, fmt.Errorf("%s is a count table, not text: it can only be imported or removed", source.Name)
+	}
+	if source.Years != (Years{}) && l.format != formatBooks {
+		return nil, fmt.Errorf("%s is read as %s, which has no years: pass --format google-books, or drop --years", source.Name, l.format)
+	}
+	if source.Field != "" && (l.format == formatText || l.format == formatWeighted || source.IsCountTable()) {
 		return nil, fmt.Errorf("%s is read as %s, which has no field %q: pass --format jsonl, csv, tsv or conllu, or drop --field", source.Name, l.format, source.Field)
 	}
 	_, err := source.decoder()
 	return l, err
 }
 
+func uncompressedName(name string) string {
+	if suffix := filepath.Ext(name); decompressor(suffix) != nil {
+		return strings.TrimSuffix(name, suffix)
+	}
+	return name
+}
+
 // formatOf returns the format that a file's name suggests.
 func formatOf(name string) string {
-	if suffix := filepath.Ext(name); decompressor(suffix) != nil {
-		name = strings.TrimSuffix(name, suffix)
-	}
-	switch suffix := strings.ToLower(filepath.Ext(name)); suffix {
+	switch suffix := strings.ToLower(filepath.Ext(uncompressedName(name))); suffix {
 	case ".jsonl", ".ndjson", ".json":
 		return formatJSONL
 	case ".csv", ".tsv", ".conllu":

@@ -16,6 +16,7 @@ type Options struct {
 	// is then split within each record, and lines are not joined.
 	Records bool
 	Hash    bool // compute Summary.Hash
+	Tables  bool // accept count tables, whose blocks have Rows
 
 	blockSize int // for tests
 }
@@ -24,6 +25,7 @@ type Options struct {
 type Summary struct {
 	Bytes        int64    // of content, after decompression
 	SkippedLines int      // bad lines or records, with Source.SkipBadLines
+	PassedRows   int      // blank rows, and others that are no record
 	Hash         [32]byte // SHA-256 of the decompressed content, with Options.Hash
 	Header       []byte   // as in Block
 }
@@ -51,7 +53,7 @@ func Read(ctx context.Context, rules Rules, sources []Source, opts Options, use 
 	r := reading{opts: opts, use: use, layouts: make([]*layout, len(sources)), summaries: make([]Summary, len(sources))}
 	short, size := true, 0
 	for i, source := range sources {
-		if r.layouts[i], err = newLayout(source, rules, opts.Records); err != nil {
+		if r.layouts[i], err = newLayout(source, rules, opts); err != nil {
 			return nil, err
 		}
 		size += len(source.text)
@@ -74,6 +76,7 @@ type reading struct {
 	use       func(*Block) error
 	layouts   []*layout
 	summaries []Summary
+	rows      rowTally // of the source at hand
 }
 
 var smallJobs = sync.Pool{New: func() any { return new(job) }}
@@ -196,7 +199,11 @@ func (r *reading) deliver(j *job) error {
 	if j.err != nil {
 		return j.err
 	}
+	if err := r.rows.add(j); err != nil {
+		return err
+	}
 	r.summaries[j.Source].SkippedLines += j.skipped
+	r.summaries[j.Source].PassedRows += j.passed
 	if j.Header != nil {
 		r.summaries[j.Source].Header = j.Header
 	}

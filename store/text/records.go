@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -27,17 +26,17 @@ func parseWeighted(j *job, data []byte, record *Record) (size int, err error) {
 		return size, errors.New("no count: write the text, a tab and a whole number")
 	}
 	count := bytes.TrimSpace(line[tab+1:])
-	weight, err := strconv.ParseUint(string(count), 10, 63)
-	if err != nil {
-		if record.Line == 1 && slices.Contains([]string{"count", "freq", "frequency", "weight"}, strings.ToLower(string(count))) {
+	weight, ok := wholeNumber(count)
+	if !ok {
+		if record.Line == 1 && isCountHeading(count) {
 			return size, errNoRecord
 		}
-		return size, fmt.Errorf("the count %.40q is not a whole number below 2^63: write it in digits alone", count)
+		return size, badCount(count)
 	}
 	if weight == 0 {
 		return size, errNoRecord
 	}
-	record.Text, record.Weight = line[:tab], int64(weight)
+	record.Text, record.Weight = line[:tab], weight
 	j.fields = append(j.fields, Field{Name: "count", Value: bytes.TrimLeft(count, "0"), JSON: true})
 	return size, nil
 }
@@ -48,10 +47,12 @@ func conlluColumn(field string) int {
 }
 
 // parseCoNLLU reads a sentence and the blank line after it. Its text is one
-// field of each word, joined by spaces. A bad row moves record.Line to itself.
+// field of each word, joined by spaces; j.spaced says which of those have spaces
+// of their own. A bad row moves record.Line to itself.
 func parseCoNLLU(j *job, data []byte, record *Record) (size int, err error) {
 	const columns = 10
 	start := len(j.decoded)
+	j.spaced = j.spaced[:0]
 	for number := record.Line; size < len(data); number++ {
 		line, n := firstLine(data[size:])
 		if size += n; isBlank(line) {
@@ -72,6 +73,12 @@ func parseCoNLLU(j *job, data []byte, record *Record) (size int, err error) {
 		}
 		for range j.column {
 			value, rest, _ = bytes.Cut(rest, []byte("\t"))
+		}
+		if value = bytes.TrimFunc(value, j.rules.isSpace); j.rules.Tokens != Chars && bytes.ContainsFunc(value, j.rules.isSpace) {
+			j.spaced = append(j.spaced, [2]int{len(j.decoded) - start, len(j.decoded) - start + len(value)})
+			if err == nil && len(j.rules.Normalize(string(value))) > maxToken {
+				record.Line, err = number, errors.New("a form over 64 KiB: shorten it")
+			}
 		}
 		j.decoded = append(append(j.decoded, value...), ' ')
 	}

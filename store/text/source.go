@@ -17,8 +17,11 @@ type Source struct {
 	// Name stands for the source in messages. Its suffixes choose the
 	// decompressor and the default Format.
 	Name string
-	// Format is text, jsonl, csv, tsv, conllu or weighted.
+	// Format is text, jsonl, csv, tsv, conllu or weighted; or, for a count
+	// table, counts, web1t or google-books.
 	Format string
+	// Years selects among the counts of google-books.
+	Years Years
 	// Field names the JSON member or the column that holds the text: by
 	// default "text", or "form" in CoNLL-U.
 	Field string
@@ -32,6 +35,7 @@ type Source struct {
 	LiteralMarkers bool
 
 	isString bool
+	inFolder bool // it was found, not named
 	text     string
 	path     string
 	stream   io.Reader
@@ -79,7 +83,9 @@ func Files(paths []string, stdin io.Reader) ([]Source, error) {
 			})
 		}
 		for _, file := range files {
-			sources = append(sources, File(file))
+			source := File(file)
+			source.inFolder = info.IsDir()
+			sources = append(sources, source)
 		}
 	}
 	return sources, nil
