@@ -62,20 +62,15 @@ type site struct {
 	before func(*http.Request) // sees each request first
 }
 
-func newStore(t *testing.T) (*store.DB, string) {
-	dir := filepath.Join(t.TempDir(), "db")
-	db, err := store.Open(dir, store.Options{Create: true})
+// serve serves the store that a script makes.
+func serve(t *testing.T, config server.Config, script string, params query.Params) *site {
+	config.Dir = filepath.Join(t.TempDir(), "db")
+	db, err := store.Open(config.Dir, store.Options{Create: true})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { db.Close() })
-	return db, dir
-}
-
-// serve serves the store that a script makes.
-func serve(t *testing.T, config server.Config, script string, params query.Params) *site {
-	s := &site{}
-	s.db, config.Dir = newStore(t)
+	s := &site{db: db}
 	s.query(t, script, params)
 	handler, err := server.New(config)
 	if err != nil {
@@ -146,7 +141,8 @@ func (s *site) open(t *testing.T, browser context.Context, prepare ...func(*tab)
 				b.faults = append(b.faults, "request to "+e.Request.URL)
 			}
 		case *runtime.EventExceptionThrown:
-			b.faults = append(b.faults, e.ExceptionDetails.Error())
+			details, _ := json.Marshal(e.ExceptionDetails)
+			b.faults = append(b.faults, "uncaught exception: "+string(details))
 		case *runtime.EventConsoleAPICalled:
 			b.faults = append(b.faults, fmt.Sprint("call of console.", e.Type))
 		case *log.EventEntryAdded:

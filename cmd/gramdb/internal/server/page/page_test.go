@@ -21,7 +21,10 @@ import (
 
 	"github.com/gramdb/gramdb/cmd/gramdb/internal/server"
 	"github.com/gramdb/gramdb/cmd/gramdb/internal/server/page"
+	"github.com/gramdb/gramdb/models/arpa"
 	"github.com/gramdb/gramdb/query"
+	"github.com/gramdb/gramdb/store"
+	"github.com/gramdb/gramdb/store/text"
 )
 
 func TestHandler(t *testing.T) {
@@ -41,7 +44,10 @@ func TestHandler(t *testing.T) {
 	}
 }
 
-const sentence = "the rays of light are refracted by a wobbly prism into several colours ."
+const (
+	sentence   = "the rays of light are refracted by a wobbly prism into several colours ."
+	emptyStore = "CREATE CORPUS gone; DROP CORPUS gone"
+)
 
 func TestPage(t *testing.T) {
 	browser := startBrowser(t)
@@ -57,6 +63,7 @@ func TestPage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { test(opticks.open(t, browser), opticks) })
 	}
+	t.Run("imported", func(t *testing.T) { testImported(t, browser) })
 	t.Run("markup", func(t *testing.T) { testMarkup(t, browser) })
 	t.Run("token and empty store", func(t *testing.T) { testTokenAndEmptyStore(t, browser) })
 }
@@ -82,7 +89,7 @@ func testPanels(b *tab, s *site) {
 	b.shows("#backoff .messages", "never seen")
 	b.click("#words button:nth-child(6)")
 	b.shows("#paths .gram", "of light are refracted|light are refracted|are refracted|refracted|any token")
-	b.shows("#formula", fmt.Sprintf("= %.3g", scores[5].Get("prob")))
+	b.shows("#formula", fmt.Sprintf("= %#.3g", scores[5].Get("prob")))
 	partsAddUp(b)
 
 	b.enter("#context", "the rays of l")
@@ -154,8 +161,7 @@ func testKeyboard(b *tab, _ *site) {
 
 	tabTo("begin", "context")
 	b.press("a", kb.ModifierCtrl)
-	b.press("the rays of li")
-	b.press(kb.Enter)
+	b.press("the rays of li" + kb.Enter)
 	second := b.texts("#candidates bdi")[1]
 	b.press(kb.ArrowDown + kb.ArrowDown + kb.Enter)
 	b.shows("#context:focus", "the rays of light "+second+" ")
@@ -278,13 +284,46 @@ func testStale(b *tab, s *site) {
 	b.shows("#query .messages", "Stopped")
 }
 
+func testImported(t *testing.T, browser context.Context) {
+	const model = `\data\
+ngram 1=5
+ngram 2=2
+
+\1-grams:
+-1 <unk>
+-99 <s> -0.3
+-0.5 </s>
+-0.5 black -0.3
+-0.6 cat
+
+\2-grams:
+-0.2 <s> black
+-0.2 black cat
+
+\end\
+`
+	s := serve(t, server.Config{}, emptyStore, nil)
+	if _, err := arpa.Import(t.Context(), s.db, store.ModelImport{Name: "pets"}, text.String(model)); err != nil {
+		t.Fatal(err)
+	}
+	b := s.open(t, browser)
+	b.enter("#text", "black black")
+	b.click("#words button:nth-child(2)")
+	b.shows("#paths .descent", "weight 0.501")
+	b.shows("#paths .level .muted", "not seen|in the model")
+	b.enter("#context", "black ")
+	b.shows("#candidates button:first-child", "cat63.1%")
+	b.lacks("#corpus, #ranks, #models tbody tr:nth-child(2)")
+	runExamples(b)
+}
+
 func testMarkup(t *testing.T, browser context.Context) {
 	const script, image = `<script>console.log(1)</script>`, `<img/src=x/onerror=console.log(2)>`
 	long, quotes := strings.Repeat("w", 200), `";PRINT'1';--\`
-	text := strings.Join([]string{script, image, quotes, long, script}, " ")
-	s := serve(t, server.Config{Limits: server.Limits{MaxRows: 100}}, `ADD $text; LET m = kn(); SAVE MODEL m`, query.Params{"text": text})
+	line := strings.Join([]string{script, image, quotes, long, script}, " ")
+	s := serve(t, server.Config{Limits: server.Limits{MaxRows: 100}}, "ADD $text", query.Params{"text": line})
 	b := s.open(t, browser)
-	b.enter("#text", text)
+	b.enter("#text", line)
 	b.enter("#context", "")
 	b.click("#examples button")
 	for _, selector := range []string{"#words bdi", "#paths b", "#formula", "#candidates bdi", "#reading", "#models th", "#results td"} {
@@ -309,7 +348,7 @@ func testMarkup(t *testing.T, browser context.Context) {
 
 func testTokenAndEmptyStore(t *testing.T, browser context.Context) {
 	const token = "a token for the café"
-	s := serve(t, server.Config{Token: token, Write: true}, "CREATE CORPUS gone; DROP CORPUS gone", nil)
+	s := serve(t, server.Config{Token: token, Write: true}, emptyStore, nil)
 	b := s.open(t, browser, (*tab).expectRefusals)
 	b.shows("#login", "needs its token")
 	b.lacks("#query, .error")

@@ -12,11 +12,14 @@ export const whole = (n) => grouped.format(n);
 export function decimal(n, digits = 3) {
   if (n === null) return "∞";
   if (n !== 0 && (Math.abs(n) < 1e-4 || Math.abs(n) >= 1e15)) return n.toExponential(digits - 1);
-  return Math.abs(n) >= 10 ** digits ? whole(Math.round(n)) : String(Number(n.toPrecision(digits)));
+  return Number.isInteger(n) || Math.abs(n) >= 10 ** (digits - 1) ? whole(Math.round(n)) : n.toPrecision(digits);
 }
 
 /** @param {number} share */
-export const percent = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(share > 0.9995 ? 0 : 1)}%`);
+export function percent(share) {
+  if (share > 0 && share < 0.001) return "<0.1%";
+  return `${(100 * share).toFixed(share === 0 || share > 0.9995 ? 0 : 1)}%`;
+}
 
 /** @param {number | null} bits */
 export const surprisal = (bits) => (bits === null ? "∞" : bits.toFixed(1));

@@ -46,7 +46,8 @@ async function show(job) {
   });
   let opening;
   if (text.value === sample.text && sample.corpus !== choice.corpus?.corpus) {
-    const words = await draw(choice, job);
+    const words = await draw(choice, job).catch(() => []); // a model may score and yet not generate
+    job.signal.throwIfAborted();
     sample = { text: words.join(" "), corpus: choice.corpus?.corpus };
     text.value = sample.text;
     opening = choice.tokenizer === "chars" ? [...sample.text].slice(0, 2).join("") : `${words.slice(0, 2).join(" ")} `.trimStart();
@@ -60,16 +61,17 @@ async function show(job) {
 }
 
 /**
- * Returns the words of a sentence to start from, drawn from the model.
+ * Returns the words of a sentence to start from, drawn from the model: a likely
+ * one, of a length that suits the page.
  * @param {import("./scope.js").Scope} from
  * @param {Job} job
  */
 async function draw(from, job) {
   const wanted = from.tokenizer === "chars" ? 24 : 64; // characters
-  /** @type {{text: string}[]} */
-  const drawn = await ask(from.request("GENERATE 12 TEMPERATURE 0.8 LENGTH 40 SEED 1"), job);
-  drawn.sort((a, b) => Math.abs(a.text.length - wanted) - Math.abs(b.text.length - wanted));
-  return drawn[0].text.split(" ");
+  /** @type {{text: string, log10: number}[]} */
+  const drawn = await ask(from.request("GENERATE 24 LENGTH 40 SEED 1"), job);
+  const costs = drawn.map(({ text: { length }, log10 }) => -log10 / (length + 1) + Math.abs(length / wanted - 1) / 2);
+  return drawn[costs.indexOf(Math.min(...costs))].text.split(" ");
 }
 
 text.addEventListener("input", () => {

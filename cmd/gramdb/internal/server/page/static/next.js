@@ -2,7 +2,7 @@
 
 import { ask } from "./api.js";
 import { button, byId, el, roving, sized, worker } from "./dom.js";
-import { percent } from "./format.js";
+import { decimal } from "./format.js";
 
 const input = byId("context", HTMLInputElement);
 const begin = byId("begin", HTMLInputElement);
@@ -15,6 +15,7 @@ const unfinished = { spaces: /(?<!\S)\S*$/u, words: /(?<![\p{L}\p{M}\p{N}'’])[
 
 /** @type {import("./scope.js").Scope} */
 let scope;
+let latest = Promise.resolve();
 
 /**
  * @param {import("./scope.js").Scope} shown
@@ -28,14 +29,14 @@ export function showNext(shown, text) {
 
 /** @param {number} [delay] */
 function update(delay) {
-  run(async (job) => {
+  latest = run(async (job) => {
     const prefix = unfinished[scope.tokenizer].exec(input.value)?.[0] ?? "";
     const typed = input.value.slice(0, input.value.length - prefix.length);
     const context = begin.checked ? `<s> ${typed}` : typed;
     /** @type {{word: string, prob: number}[]} */
     const rows = await ask(scope.request("NEXT $context PREFIX $prefix LIMIT 8", { context, prefix }), job);
     setCandidates(rows.map(({ word, prob }) => {
-      const bar = button(() => accept(typed, word), { class: "bar" }, el("span", {}, el("bdi", {}, word)), el("span", {}, percent(prob)));
+      const bar = button(() => accept(typed, word), { class: "bar" }, el("span", {}, el("bdi", {}, word)), el("span", {}, `${decimal(100 * prob)}%`));
       return sized(bar, prob / rows[0].prob);
     }));
     if (rows.length === 0 && prefix) job.note(`No word here begins with “${prefix}”. Type a space to go on.`);
@@ -48,7 +49,7 @@ function update(delay) {
  */
 function accept(typed, word) {
   const gap = scope.tokenizer === "chars" ? "" : " ";
-  input.value = word === "</s>" ? "" : typed + scope.join([word]) + gap;
+  if (word !== "</s>") input.value = typed + scope.join([word]) + gap;
   input.focus();
   input.scrollLeft = input.scrollWidth;
   update();
@@ -56,12 +57,15 @@ function accept(typed, word) {
 
 input.addEventListener("input", () => update(40));
 begin.addEventListener("change", () => update());
-input.addEventListener("keydown", (event) => {
-  if (event.isComposing) return;
+input.addEventListener("keydown", async (event) => {
+  if (event.isComposing || (event.key !== "Enter" && event.key !== "ArrowDown")) return;
+  event.preventDefault();
+  // A quick typist gets here before the bars have caught up.
+  const awaited = latest;
+  await awaited;
+  if (awaited !== latest) return;
   const first = candidates.querySelector("button");
   if (event.key === "Enter") first?.click();
-  else if (event.key === "ArrowDown") first?.focus();
-  else return;
-  event.preventDefault();
+  else first?.focus();
 });
 candidates.addEventListener("keydown", (event) => event.key === "Escape" && input.focus());

@@ -54,7 +54,7 @@ export function picked() {
   const corpus = corpora.at(corpusMenu.selectedIndex);
   custom.hidden = modelMenu.length === 0 || modelMenu.value !== "";
   byId("facts", HTMLElement).textContent = corpus
-    ? `${counted(corpus.sentences, "sentence")} · ${counted(corpus.tokens, "token")} · vocabulary ${whole(corpus.vocabulary)} · order ${corpus.order}`
+    ? `${counted(corpus.sentences, "sentence")} · ${counted(corpus.tokens, "token")} · vocabulary\u00a0${whole(corpus.vocabulary)} · order\u00a0${corpus.order}`
     : "";
   const using = (custom.hidden ? modelMenu.value : custom.value.trim()) || modelMenu.options[0]?.value || "";
   return new Scope(corpus, corpus?.tokens === 0 && using.endsWith("()") ? "" : using);

@@ -38,12 +38,13 @@ function examples({ corpus, using }) {
   if (!using) return { "Add a sentence": 'ADD "the black cat sat on the mat"', Help: "HELP" };
   const order = corpus?.order ?? 0;
   const orders = Array.from({ length: order }, (_, i) => i + 1).join(", ");
+  const longish = corpus?.tokenizer === "chars" ? "" : " WHERE length(ngram) > 4";
   return {
     "Most surprising": "SCORE $text BY WORD ORDER BY bits DESC LIMIT 5",
-    Generate: "GENERATE 5 TEMPERATURE 0.7",
+    Generate: "GENERATE 5",
     ...(order > 1 && {
       "Commonest pairs": 'FIND "* *" LIMIT 10',
-      Collocates: 'LET top = (FIND "*" LIMIT 1);\nPRINT top.ngram;\nCOLLOCATES top.ngram WHERE count >= 2 LIMIT 10',
+      Collocates: `FOR top IN (FIND "*"${longish} LIMIT 1) {\n  PRINT top.ngram; COLLOCATES top.ngram WHERE count >= 2 LIMIT 10;\n}`,
       "Perplexity by order": `FOR n IN [${orders}] {\n  LET perplexity = (PERPLEXITY $text USING kn(order=n)); PRINT n, perplexity;\n}`,
     }),
     ...(corpus && { Statistics: "SHOW STATS" }),
@@ -86,7 +87,7 @@ function addTable(columns) {
       body.append(el("tr", {}, ...row.map((cell, i) => {
         if (typeof cell !== "number") return el("td", {}, String(cell ?? "–"));
         heads[i].className = "number";
-        return el("td", { class: "number", title: cell }, Number.isInteger(cell) ? whole(cell) : decimal(cell, 4));
+        return el("td", { class: "number", title: cell }, decimal(cell, 4));
       })));
     },
   };
