@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 type Encoder struct {
 	separator byte     // 0 for JSON
 	keys      []string // for JSON, all that comes before each value
+	array     bool     // the values are in one, as Lines has them
 }
 
 func newEncoder(format string, columns []string) *Encoder {
@@ -24,8 +26,16 @@ func newEncoder(format string, columns []string) *Encoder {
 		return &Encoder{separator: '\t'}
 	case CSV:
 		return &Encoder{separator: ','}
+	case Lines:
+		return newArrayEncoder("row", len(columns))
 	}
 	return NewJSONEncoder(columns)
+}
+
+func newArrayEncoder(name string, length int) *Encoder {
+	keys := slices.Repeat([]string{","}, length)
+	keys[0] = `{"` + name + `":[`
+	return &Encoder{keys: keys, array: true}
 }
 
 // NewJSONEncoder returns an Encoder of JSON Lines, whose rows need not all have the same columns.
@@ -40,7 +50,9 @@ func NewJSONEncoder(columns []string) *Encoder {
 }
 
 func (e *Encoder) appendHeader(buf []byte, columns []string) []byte {
-	if e.keys != nil {
+	if e.array {
+		e = newArrayEncoder("columns", len(columns))
+	} else if e.keys != nil {
 		return buf
 	}
 	cells := make([]any, len(columns))
@@ -55,6 +67,9 @@ func (e *Encoder) AppendRow(buf []byte, cells []any) []byte {
 	if e.keys != nil {
 		for i, cell := range cells {
 			buf = appendJSON(append(buf, e.keys[i]...), cell)
+		}
+		if e.array {
+			buf = append(buf, ']')
 		}
 		return append(buf, "}\n"...)
 	}

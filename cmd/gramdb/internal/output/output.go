@@ -21,6 +21,10 @@ const (
 	JSON  = "json"
 )
 
+// Lines is the server's format: a line {"columns":[...]} begins every result, and
+// each row is a line {"row":[...]}.
+const Lines = "lines"
+
 const bufferSize = 64 << 10
 
 // A Writer writes a series of results, and buffers them until Flush. It is for one goroutine.
@@ -44,18 +48,21 @@ func New(out io.Writer, format string) (*Writer, error) {
 	return nil, fmt.Errorf("unknown output format %q: use table, tsv, csv or json", format)
 }
 
-// Format returns Table, TSV, CSV or JSON.
+// NewLines returns a Writer for the format Lines.
+func NewLines(out io.Writer) *Writer { return &Writer{out: out, format: Lines} }
+
+// Format returns Table, TSV, CSV, JSON or Lines.
 func (w *Writer) Format() string { return w.format }
 
 // Columns starts a result, whose header is written even if no row follows. With the same names
 // as the last result it continues that one; otherwise a blank line sets it off, except in JSON.
 // With no names it does nothing.
 func (w *Writer) Columns(names []string) error {
-	if len(names) == 0 || slices.Equal(names, w.columns) {
+	if len(names) == 0 || slices.Equal(names, w.columns) && w.format != Lines {
 		return w.err
 	}
 	w.buf = w.table.drain(w.buf)
-	if w.columns != nil && w.format != JSON {
+	if w.columns != nil && w.format != JSON && w.format != Lines {
 		w.buf = append(w.buf, '\n')
 	}
 	w.columns = slices.Clone(names)

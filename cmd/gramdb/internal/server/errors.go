@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,7 +38,22 @@ func refusal(status int, format string, args ...any) *Error {
 	return &Error{Status: status, Message: fmt.Sprintf(format, args...)}
 }
 
-var errReadOnly = refusal(http.StatusForbidden, "the server is read-only; to change the store, start it with --write")
+var (
+	errReadOnly = &Error{Status: http.StatusForbidden, Message: "the server is read-only; to change the store, start it with --write"}
+	errShutdown = &Error{Status: http.StatusServiceUnavailable, Message: "the server is shutting down"}
+)
+
+// cause says why an exchange was cancelled, if that is how it failed.
+func (x *exchange) cause(err error) error {
+	if _, refused := errors.AsType[*Error](err); err == nil || refused || x.ctx.Err() == nil {
+		return err
+	}
+	if err = context.Cause(x.ctx); err == context.Canceled && x.Live {
+		// net/http takes a stalled client for one that has left, which would hear nothing.
+		return x.brokenBody(os.ErrDeadlineExceeded)
+	}
+	return err
+}
 
 func (s *Server) describe(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {

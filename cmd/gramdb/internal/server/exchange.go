@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/gramdb/gramdb/store/text"
 )
 
 // A line is any line of an answer but a result's.
@@ -34,6 +36,7 @@ type exchange struct {
 	server  *Server
 	w       http.ResponseWriter
 	r       *http.Request
+	years   text.Years // Request.Years, once read
 	cleanup []func()
 
 	mu        sync.Mutex // notices come from any goroutine

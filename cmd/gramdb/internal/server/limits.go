@@ -40,8 +40,9 @@ const (
 
 	// A body or an answer up to this size is held without asking.
 	smallBuffer = 32 << 10
-	// A JSON body takes this many times its size once it is decoded.
-	bodyCost = 4
+	// Once it is decoded, a JSON body takes so many times its size, and so many
+	// bytes more for each value in it.
+	bodyCost, valueCost = 4, 64
 )
 
 // A budget divides the server's memory into equal shares: one for each slot, one
@@ -52,6 +53,7 @@ type budget struct {
 	requests    int64 // at work or waiting
 	connections int64
 	json        int64 // the largest JSON body
+	values      int64 // the most in it
 	script      int64 // the longest query, which is many times larger once parsed
 }
 
@@ -64,8 +66,8 @@ func divide(memory int64, threads int) (budget, error) {
 	wanted := 2*int64(cmp.Or(threads, runtime.GOMAXPROCS(0))) + 2
 	b := budget{slots: max(leastSlots, min(wanted, memory/roomy-others))}
 	b.share = memory / (b.slots + others)
-	b.requests = min(256, b.share/(8*smallBuffer))
+	b.requests = min(256, b.share/(16*smallBuffer))
 	b.connections = 4 * b.requests
-	b.json, b.script = b.share/16, b.share/128
+	b.json, b.values, b.script = b.share/16, b.share/4/valueCost, b.share/128
 	return b, nil
 }

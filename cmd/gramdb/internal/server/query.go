@@ -18,7 +18,7 @@ func (s *Server) query(x *exchange) error {
 	if x.Query == "" {
 		return refusal(http.StatusBadRequest, `the body has no statements; send {"query": "..."}`)
 	} else if int64(len(x.Query)) > s.budget.script {
-		return ScriptTooLong(s.budget.script)
+		return refusal(http.StatusRequestEntityTooLarge, "a query may have %d bytes; send fewer statements at a time, or long texts as parameters", s.budget.script)
 	}
 	sink, err := x.newSink()
 	if err != nil {
@@ -43,11 +43,6 @@ func (s *Server) query(x *exchange) error {
 		return errReadOnly
 	}
 	return s.runWriting(x, script, sink)
-}
-
-// ScriptTooLong is the error for statements of more than so many bytes.
-func ScriptTooLong(most int64) error {
-	return refusal(http.StatusRequestEntityTooLarge, "a query may have %d bytes; send fewer statements at a time, or long texts as parameters", most)
 }
 
 func (s *Server) inSlot(x *exchange, work func() error) error {

@@ -36,6 +36,7 @@ type Request struct {
 	Field        string `json:"field,omitempty"`
 	Encoding     string `json:"encoding,omitempty"`
 	SkipBadLines bool   `json:"skip_bad_lines,omitempty"`
+	Years        string `json:"years,omitempty"`
 
 	Order     int    `json:"order,omitempty"`
 	Tokens    string `json:"tokens,omitempty"`
@@ -50,7 +51,7 @@ func (q *Request) options() map[string]any {
 	return map[string]any{
 		"corpus": &q.Corpus, "using": &q.Using, "output": &q.Output,
 		"words": &q.Words, "no_end": &q.NoEnd, "live": &q.Live,
-		"name": &q.Name, "format": &q.Format, "field": &q.Field, "encoding": &q.Encoding, "skip_bad_lines": &q.SkipBadLines,
+		"name": &q.Name, "format": &q.Format, "field": &q.Field, "encoding": &q.Encoding, "skip_bad_lines": &q.SkipBadLines, "years": &q.Years,
 		"order": &q.Order, "tokens": &q.Tokens, "lowercase": &q.Lowercase, "prose": &q.Prose, "once": &q.Once, "force": &q.Force,
 	}
 }
@@ -145,7 +146,33 @@ func (x *exchange) readJSON() error {
 	if int64(body.Len()) > most {
 		return tooLarge()
 	}
+	if values := countValues(body.Bytes()); values > x.server.budget.values {
+		return refusal(http.StatusRequestEntityTooLarge, "a JSON body may have %d values; send fewer at a time", x.server.budget.values)
+	} else if values*valueCost > smallBuffer {
+		if err := x.acquire(x.server.values, values); err != nil {
+			return err
+		}
+	}
 	return x.Request.decodeJSON(body.Bytes())
+}
+
+// countValues counts what is inside a JSON text without decoding it, and a map,
+// which is large, as several values.
+func countValues(body []byte) (values int64) {
+	for i, quoted := 0, false; i < len(body); i++ {
+		switch c := body[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\\':
+			i++
+		case quoted:
+		case c == ',' || c == '[':
+			values++
+		case c == '{':
+			values += 6
+		}
+	}
+	return values
 }
 
 func (q *Request) decodeJSON(body []byte) error {

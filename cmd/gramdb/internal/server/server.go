@@ -21,6 +21,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/gramdb/gramdb/cmd/gramdb/internal/server/page"
 	"github.com/gramdb/gramdb/store"
 )
 
@@ -46,7 +47,9 @@ type Server struct {
 	db     *store.DB
 	mux    *http.ServeMux
 
-	requests, slots, streams, uploads, bodies *semaphore.Weighted
+	requests                                atomic.Int64 // at work or waiting
+	open                                    sync.RWMutex // shared by requests, so that Close can wait
+	slots, streams, uploads, bodies, values *semaphore.Weighted
 
 	sessions sessions
 	scripts  scripts
@@ -76,16 +79,20 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	s.writer.db, s.sessions.db, s.sessions.most = s.db, s.db, int(s.budget.slots)
-	s.requests = semaphore.NewWeighted(s.budget.requests)
 	s.slots = semaphore.NewWeighted(s.budget.slots)
 	s.streams = semaphore.NewWeighted(s.budget.slots / 2)
 	s.uploads = semaphore.NewWeighted(maxUploads)
 	s.bodies = semaphore.NewWeighted(s.budget.share / 2)
+	s.values = semaphore.NewWeighted(s.budget.values)
 
 	s.mux.Handle("/api/query", s.endpoint(config.Timeout, s.query))
+	s.mux.Handle("/api/score", s.endpoint(bulkFactor*config.Timeout, s.score))
+	s.mux.Handle("/api/add", s.endpoint(bulkFactor*config.Timeout, s.add))
+	s.mux.Handle("/api/remove", s.endpoint(bulkFactor*config.Timeout, s.remove))
+	s.mux.Handle("/", page.Handler())
 	s.mux.HandleFunc("/api/health", s.health)
 	s.mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
-		refuse(w, refusal(http.StatusNotFound, "there is no %s; use /api/query or health", r.URL.Path))
+		refuse(w, refusal(http.StatusNotFound, "there is no %s; use /api/query, score, add, remove or health", r.URL.Path))
 	})
 
 	var ctx context.Context
@@ -96,10 +103,9 @@ func New(config Config) (*Server, error) {
 }
 
 // Close waits for the requests at work, refuses any more, and releases the store.
+// It is called once.
 func (s *Server) Close() error {
-	if err := s.requests.Acquire(context.Background(), s.budget.requests); err != nil {
-		return err
-	}
+	s.open.Lock()
 	s.stop()
 	s.background.Wait()
 	return s.db.Close()
@@ -145,7 +151,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return err
 	case <-ctx.Done():
 	}
-	timer := time.AfterFunc(grace, func() { cancel(refusal(http.StatusServiceUnavailable, "the server is shutting down")) })
+	timer := time.AfterFunc(grace, func() { cancel(errShutdown) })
 	defer timer.Stop()
 	last, done := context.WithTimeout(context.Background(), grace+grace/4)
 	defer done()
@@ -171,22 +177,21 @@ func (s *Server) endpoint(limit time.Duration, handle func(*exchange) error) htt
 			refuse(w, refusal(http.StatusMethodNotAllowed, "%s takes POST", r.URL.Path))
 			return
 		}
-		if !s.requests.TryAcquire(1) {
+		if !s.open.TryRLock() {
+			refuse(w, errShutdown)
+			return
+		}
+		defer s.open.RUnlock()
+		defer s.requests.Add(-1)
+		if s.requests.Add(1) > s.budget.requests {
 			refuse(w, refusal(http.StatusServiceUnavailable, "the server has %d requests already, which is the limit; try again shortly", s.budget.requests))
 			return
 		}
-		defer s.requests.Release(1)
 		ctx, cancel := context.WithTimeoutCause(r.Context(), limit, late)
 		defer cancel()
 		x := s.newExchange(ctx, w, r)
 		defer x.release()
-		err := handle(x)
-		if err != nil && ctx.Err() != nil {
-			if _, refused := errors.AsType[*Error](err); !refused {
-				err = context.Cause(ctx)
-			}
-		}
-		x.finish(err)
+		x.finish(x.cause(handle(x)))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/gramdb/gramdb/query"
 	"github.com/gramdb/gramdb/store"
@@ -49,9 +50,10 @@ type sessions struct {
 	idle []*session // the longest unused first
 }
 
-// read calls work in a slot, on a session with the request's defaults. If work may
-// leave a trace in it, the session is its own.
+// read calls work on a session with the request's defaults. If work may leave a
+// trace in it, the session is its own. The caller holds a slot.
 func (s *Server) read(x *exchange, notice func(string), traceless bool, work func(*query.Session) error) error {
+	s.writer.reads.Add(1)
 	reuse := traceless && isFixed(x.Using)
 	session, fresh := s.sessions.take(x, reuse)
 	keep := false
@@ -67,10 +69,17 @@ func (s *Server) read(x *exchange, notice func(string), traceless bool, work fun
 }
 
 // isFixed reports whether a model expression means the same to every request. It
-// may not if it has a parameter, a statement in brackets or TUNED ON.
+// may not if it has a parameter, TUNED ON, or a bracket that is not a call's and
+// so could hold a statement.
 func isFixed(using string) bool {
-	lower := strings.ToLower(using)
-	return !strings.ContainsAny(using, `$"'`) && !strings.Contains(lower, "entropy") && !strings.Contains(lower, "show")
+	previous := ' '
+	for _, r := range using {
+		if r == '$' || r == '(' && !unicode.IsLetter(previous) {
+			return false
+		}
+		previous = r
+	}
+	return !strings.Contains(strings.ToUpper(using), "TUNED")
 }
 
 func (p *sessions) take(x *exchange, reuse bool) (_ *session, fresh bool) {

@@ -1,8 +1,7 @@
 package server
 
 import (
-	"encoding/json"
-	"math"
+	"io"
 	"net/http"
 	"time"
 
@@ -24,10 +23,16 @@ type sink struct {
 
 func (x *exchange) newSink() (s *sink, err error) {
 	s = &sink{x: x, flushed: time.Now()}
-	if x.Output != "" {
-		s.out, err = output.New(s, x.Output)
-	}
+	s.out, err = x.newOutput(s)
 	return s, err
+}
+
+// newOutput returns a writer of rows in the format that the client asked for.
+func (x *exchange) newOutput(to io.Writer) (*output.Writer, error) {
+	if x.Output == "" {
+		return output.NewLines(to), nil
+	}
+	return output.New(to, x.Output)
 }
 
 func (s *sink) Write(p []byte) (int, error) {
@@ -36,17 +41,11 @@ func (s *sink) Write(p []byte) (int, error) {
 }
 
 func (s *sink) Columns(names []string) error {
-	if s.pending = true; s.out != nil {
-		return s.out.Columns(names)
-	}
-	return json.NewEncoder(s).Encode(map[string]any{"columns": names})
+	s.pending = true
+	return s.out.Columns(names)
 }
 
-func (s *sink) Bars(column string) {
-	if s.out != nil {
-		s.out.Bars(column)
-	}
-}
+func (s *sink) Bars(column string) { s.out.Bars(column) }
 
 func (s *sink) Row(cells []any) error {
 	switch limits := s.x.server.config.Limits; {
@@ -56,16 +55,7 @@ func (s *sink) Row(cells []any) error {
 		return refusal(http.StatusUnprocessableEntity, "the answer has more than %d bytes, which is the limit; use LIMIT", limits.MaxUpload)
 	}
 	s.rows, s.x.results = s.rows+1, true
-	if s.out != nil {
-		return s.out.Row(cells)
-	}
-	row := make([]any, len(cells))
-	for i, cell := range cells {
-		if f, ok := cell.(float64); !ok || !math.IsInf(f, 0) && !math.IsNaN(f) {
-			row[i] = cell
-		}
-	}
-	return json.NewEncoder(s).Encode(map[string]any{"row": row})
+	return s.out.Row(cells)
 }
 
 func (s *sink) EndStatement() error {
@@ -79,11 +69,7 @@ func (s *sink) EndStatement() error {
 }
 
 // drain passes on what the sink holds. The exchange remembers a failure.
-func (s *sink) drain() {
-	if s.out != nil {
-		s.out.Flush()
-	}
-}
+func (s *sink) drain() { s.out.Flush() }
 
 // notice keeps a notice in its place among the results.
 func (s *sink) notice(message string) {

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gramdb/gramdb/query"
@@ -16,6 +17,10 @@ const (
 	// Other processes look at the write lock every 16 ms, so a busy writer leaves it
 	// free for longer than that now and then.
 	longestRun, pause = 500 * time.Millisecond, 25 * time.Millisecond
+
+	// While reads come thick and fast, the writer rests after a commit for twice as
+	// long as that took. They keep most of the cores, and more changes share the next.
+	thickAndFast, longestRest = time.Millisecond, 100 * time.Millisecond
 )
 
 // A change is a request's work, to be done on a T by the writer.
@@ -32,6 +37,7 @@ type writer struct {
 	texts      chan change[*store.Tx]
 	statements chan change[*session]
 	alone      chan change[struct{}] // which make their own commits
+	reads      atomic.Int64          // since the last commit began
 
 	mu       sync.Mutex
 	current  *exchange
@@ -59,36 +65,49 @@ func submit[T any](x *exchange, queue chan<- change[T], apply func(T) error) err
 }
 
 func (w *writer) run(ctx context.Context) {
-	for rested, ended := time.Now(), time.Now(); ; ended = time.Now() {
-		var work func()
-		select {
-		case <-ctx.Done():
-			return
-		case c := <-w.texts:
-			work = func() {
-				share(w, c, w.texts, w.db.Begin, func(tx *store.Tx) error {
-					defer tx.Rollback()
-					return tx.Commit(ctx)
-				})
-			}
-		case c := <-w.statements:
-			work = func() {
-				share(w, c, w.statements, w.beginSession, func(s *session) error {
-					defer s.Close()
-					s.notice = w.operator
-					return s.Exec(ctx, "COMMIT", nil)
-				})
-			}
-		case c := <-w.alone:
-			work = func() { c.done <- w.on(c.x, func() error { return c.apply(struct{}{}) }) }
+	var ended time.Time
+	var held time.Duration // with no pause between
+	for work := w.next(ctx); work != nil; work = w.next(ctx) {
+		began := time.Now()
+		if began.Sub(ended) >= pause {
+			held = 0
 		}
-		if time.Since(ended) >= pause {
-			rested = time.Now()
-		} else if time.Since(rested) >= longestRun {
-			time.Sleep(pause)
-			rested = time.Now()
-		}
+		w.reads.Store(0)
 		work()
+		ended = time.Now()
+		took, rest := ended.Sub(began), time.Duration(0)
+		if time.Duration(w.reads.Load())*thickAndFast > took {
+			rest = min(2*took, longestRest)
+		}
+		if held += took; held >= longestRun {
+			rest = max(rest, pause)
+		}
+		time.Sleep(rest)
+	}
+}
+
+// next waits for a change, and returns the work of its commit, or nil at the end.
+func (w *writer) next(ctx context.Context) (work func()) {
+	select {
+	case c := <-w.texts:
+		return func() {
+			share(w, c, w.texts, w.db.Begin, func(tx *store.Tx) error {
+				defer tx.Rollback()
+				return tx.Commit(ctx)
+			})
+		}
+	case c := <-w.statements:
+		return func() {
+			share(w, c, w.statements, w.beginSession, func(s *session) error {
+				defer s.Close()
+				s.notice = w.operator
+				return s.Exec(ctx, "COMMIT", nil)
+			})
+		}
+	case c := <-w.alone:
+		return func() { c.done <- w.on(c.x, func() error { return c.apply(struct{}{}) }) }
+	case <-ctx.Done():
+		return nil
 	}
 }
 
