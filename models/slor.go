@@ -39,7 +39,7 @@ func (m *Model) UnigramLog10(ctx context.Context, tokens []Word) (float64, error
 }
 
 // newUnigram returns add-one unigrams of the model's corpus, or the mixture of
-// its components'. A model without a corpus is asked without context.
+// its components'. A trained model gives its own, or is asked without context.
 func (m *Model) newUnigram() (_ *Model, err error) {
 	if mix, ok := m.estimator.(*mixture); ok {
 		plain := &mixture{vocabulary: mix.vocabulary, prior: mix.prior, components: slices.Clone(mix.components)}
@@ -49,6 +49,9 @@ func (m *Model) newUnigram() (_ *Model, err error) {
 			}
 		}
 		return newModel(m.snapshot, m.spec, plain), nil
+	}
+	if e, ok := m.trained.(interface{ Unigram() Estimator }); ok {
+		return newModel(m.snapshot, m.spec, e.Unigram()), nil
 	}
 	if c, ok := m.Vocabulary().(*store.Corpus); ok {
 		return Build(m.snapshot, Spec{Kind: "addk", Corpus: c.Name(), Options: map[string]any{"order": 1}})

@@ -59,6 +59,9 @@ func buildTrained(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 		return nil, err
 	}
 	spec.Options = options.Values
+	if bounded, ok := trained.(interface{ SetMemory(int64) }); ok {
+		bounded.SetMemory(snapshot.DB().Options().Memory)
+	}
 	e, ok := trained.(Estimator)
 	if !ok {
 		e = speechless{family.NewWords(text.Rules{Tokens: text.Spaces}),

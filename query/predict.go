@@ -134,34 +134,42 @@ func (r *run) segment(q *syntax.Segment, out *result) error {
 	if err != nil {
 		return err
 	}
-	if err := out.begin(&sentenceTable); err != nil {
+	return s.byLine(out, &sentenceTable, func(line string) ([]any, error) {
+		best, err := s.model.Segment(r.ctx, line)
+		if best.Text == "" {
+			return []any{best.Text, nil}, err
+		}
+		return []any{best.Text, best.Log10}, err
+	})
+}
+
+// byLine begins a table, and gives it a row for each line or record of the text.
+func (s scoring) byLine(out *result, t *table, row func(line string) ([]any, error)) error {
+	if err := out.begin(t); err != nil {
 		return err
 	}
 	for i := range s.sources {
-		s.sources[i].LiteralMarkers = true // Segment itself reads the markers
+		s.sources[i].LiteralMarkers = true // row itself reads the markers
 	}
 	// Only the records are wanted. As characters, no line is too long for a token.
 	var line []byte
-	opts := text.Options{Threads: 1, Memory: r.db.Options().Memory / 64, Records: true}
-	summaries, err := text.Read(r.ctx, text.Rules{Tokens: text.Chars}, s.sources, opts, func(b *text.Block) error {
+	opts := text.Options{Threads: 1, Memory: s.db.Options().Memory / 64, Records: true}
+	summaries, err := text.Read(s.ctx, text.Rules{Tokens: text.Chars}, s.sources, opts, func(b *text.Block) error {
 		for _, record := range b.Records {
 			if line = append(line, record.Text...); record.Continues {
 				continue
 			}
-			best, err := s.model.Segment(r.ctx, string(line))
+			cells, err := row(string(line))
 			if err != nil {
 				return fmt.Errorf("line %d: %w", record.Line, err)
 			}
-			cells := []any{best.Text, best.Log10}
-			if line = line[:0]; best.Text == "" {
-				cells[1] = nil
-			}
+			line = line[:0]
 			if err := out.row(cells...); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	r.noteSkipped(s.sources, summaries)
+	s.noteSkipped(s.sources, summaries)
 	return err
 }
