@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/gramdb/gramdb/trie"
 )
@@ -34,9 +35,7 @@ func (n *ngram) predictByRule(levels []trie.Level, words []Word) Prediction {
 		}
 	}
 	p.Prob += scale * n.uniform
-	if p.Reach = uint8(n.order - 1); !n.minds {
-		p.Reach = min(p.Reach, p.Order)
-	}
+	p.Reach = n.reach(p.Order)
 	return p
 }
 
@@ -81,6 +80,9 @@ func (s stupid) terms(context []Word, _ bool, l *trie.Level) (discount, direct, 
 }
 
 func smoothStupid(n *ngram, spec Spec) error {
+	if n.corpus.Tokens() == 0 {
+		return fmt.Errorf("stupid backs off to the counts of single words, and corpus %q has none; import them, or use wb or kn", n.corpus.Name())
+	}
 	alpha, err := spec.positive("alpha", 0.4, 1)
 	n.rule, n.minds = stupid{alpha}, true
 	return err

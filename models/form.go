@@ -108,7 +108,7 @@ func (n *ngramReader) Rows(rows []backoff.Row, at *trie.Cursor, context []Word) 
 
 // Chance is the relative frequency. The chain rule would go through lower orders,
 // which in Kneser-Ney are no estimate of it.
-func (n *ngramReader) Chance(at *trie.Cursor, _ []Word) (float64, error) {
+func (n *ngramReader) Chance(at *trie.Cursor, context []Word) (float64, error) {
 	raw, _ := at.Totals()
-	return float64(raw.Sum) / float64(n.corpus.Tokens()), at.Err()
+	return float64(raw.Sum) / float64(max(n.corpus.Tokens(), n.corpus.Stats(len(context)+1).Total)), at.Err()
 }

@@ -49,13 +49,10 @@ func smoothKatz(n *ngram, _ Spec) error {
 		k.kept[depth] = goodTuring(n.corpus.Stats(depth+1).Raw, depth+1)
 	}
 	k.readers.New = func() any { return &katzReader{upper: n.corpus.Cursor(), lower: n.corpus.Cursor()} }
-	k.root.total = float64(n.corpus.Stats(1).Total)
-	trained, err := n.corpus.HasUnknown()
-	if err != nil {
-		return err
-	} else if !trained {
-		k.root.total++
-	}
+	// A word without a count is given 1.
+	unigrams := n.corpus.Stats(1)
+	k.root.total = float64(unigrams.Total) + float64(int64(n.corpus.Size())-unigrams.Raw.Distinct())
+	var err error
 	k.known, err = store.Memo(n.corpus, (*katzMemo)(nil), func() (*katzMemo, error) { return &katzMemo{nodes: map[State]katzNode{}}, nil })
 	n.rule = k
 	return err
@@ -88,7 +85,7 @@ func (k *katz) terms(context []Word, _ bool, l *trie.Level) (discount, direct, w
 	kept := k.keep(depth, l.Count)
 	discount = float64(l.Count) - kept
 	switch {
-	case depth == 0: // only <unk> can have no count
+	case depth == 0: // <unk> can have no count, as can any word of a count table
 		return 0, max(kept, 1) / k.root.total, 0
 	case l.Sum == 0, depth >= 2 && l.N2+l.N3 == 0:
 		return discount, 0, 1
@@ -143,14 +140,19 @@ func (k *katz) compute(r *katzReader, context []Word) katzNode {
 	depth := len(context)
 	r.lower.Seek(context[1:])
 	below, _ := r.lower.Totals()
-	// What is kept here is kept in the shorter context too, so that is one look-up.
+	// In text, what is kept here is kept in the shorter context too, so that is
+	// one look-up. A count table may have words that back off there.
 	var total, kept, keptBelow float64
+	var missing []Word
 	words := 0
 	r.upper.Seek(context)
 	for word, counts := range r.upper.Followers(0) {
 		total += float64(counts.Raw)
 		if c := k.keep(depth, counts.Raw); c > 0 {
-			words, kept, keptBelow = words+1, kept+c, keptBelow+k.keep(depth-1, r.lower.Follower(word).Raw)
+			lower := k.keep(depth-1, r.lower.Follower(word).Raw)
+			if words, kept, keptBelow = words+1, kept+c, keptBelow+lower; lower == 0 {
+				missing = append(missing, word)
+			}
 		}
 	}
 	if words == k.corpus.Size() {
@@ -160,5 +162,24 @@ func (k *katz) compute(r *katzReader, context []Word) katzNode {
 		total++
 	}
 	totalBelow := k.recall(r, context[1:], below.Distinct()).total
-	return katzNode{total, (total - kept) / total * totalBelow / (totalBelow - keptBelow)}
+	leftBelow := totalBelow - keptBelow
+	for _, word := range missing {
+		leftBelow -= totalBelow * k.prob(r, context[1:], word)
+	}
+	return katzNode{total, (total - kept) / total * totalBelow / leftBelow}
+}
+
+// prob follows a word's backoff path from a context that is in the trie.
+func (k *katz) prob(r *katzReader, context []Word, word Word) float64 {
+	r.lower.Seek(context)
+	all, _ := r.lower.Totals()
+	kept := k.keep(len(context), r.lower.Count(word))
+	switch node := k.recall(r, context, all.Distinct()); {
+	case kept > 0:
+		return kept / node.total
+	case len(context) == 0:
+		return 1 / node.total
+	default:
+		return node.weight * k.prob(r, context[1:], word)
+	}
 }

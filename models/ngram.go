@@ -35,14 +35,20 @@ type ngram struct {
 	uniform float64
 }
 
-// checkOrder resolves an order of 0 to the corpus's, and checks that there is
-// something to estimate from.
+// checkOrder resolves an order of 0 to the corpus's (for count tables, the highest
+// with rows), and checks that there is something to estimate from.
 func checkOrder(c *store.Corpus, order int) (int, error) {
+	top := c.Order()
+	for top > 0 && c.Stats(top).Total == 0 {
+		top--
+	}
 	switch {
-	case c.Tokens() == 0:
+	case top == 0:
 		return 0, fmt.Errorf("corpus %q is empty; add text to it first", c.Name())
 	case order < 0 || order > c.Order():
 		return 0, fmt.Errorf("corpus %q has order %d, so a model's order must be from 1 to %[2]d, not %d", c.Name(), c.Order(), order)
+	case order == 0 && c.Listed():
+		return top, nil
 	case order == 0:
 		return c.Order(), nil
 	}
@@ -96,9 +102,17 @@ func (n *ngram) predict(levels []trie.Level) Prediction {
 			}
 		}
 	}
-	// A context occurs only where it did as an n-gram.
-	p.Reach = min(p.Order, uint8(n.order-1))
+	p.Reach = n.reach(p.Order)
 	return p
+}
+
+// reach is a Prediction's, from its Order. In text, a context occurs only where
+// it did as an n-gram.
+func (n *ngram) reach(found uint8) uint8 {
+	if n.minds || n.corpus.Listed() {
+		return uint8(n.order - 1)
+	}
+	return min(found, uint8(n.order-1))
 }
 
 // context returns the end of a history that the model can use.

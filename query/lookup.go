@@ -32,7 +32,11 @@ func (r *run) count(q *syntax.Count, out *result) error {
 	return out.only(&countTable, c.Rules().Join(tokens), count, perMillion(count, c))
 }
 
-func perMillion(count uint64, c *store.Corpus) float64 {
+// perMillion is null for count tables without unigrams, whose size is unknown.
+func perMillion(count uint64, c *store.Corpus) any {
+	if c.Listed() && c.Words() == 0 {
+		return nil
+	}
 	return float64(count) * 1e6 / float64(max(1, c.Words()))
 }
 

@@ -78,6 +78,11 @@ func (t *contingency) count(ctx context.Context, c *store.Corpus, word string, w
 	if window < 1 || window >= c.Order() {
 		return nil, fmt.Errorf("corpus %q has order %d, so the window must be from 1 to %d, not %d", c.Name(), c.Order(), c.Order()-1, window)
 	}
+	for order := 1; order <= window+1 && c.Listed(); order++ {
+		if c.Stats(order).Total == 0 {
+			return nil, fmt.Errorf("a window of %d needs counts of every order up to %d, and corpus %q has no %d-grams; import them", window, window+1, c.Name(), order)
+		}
+	}
 	tokens, err := c.Rules().Split(word)
 	if err != nil {
 		return nil, err
