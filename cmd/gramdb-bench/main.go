@@ -40,6 +40,8 @@ var suites = []suite{
 	{"score", "whole commands that score a file or one word", (*bench).score},
 	{"api", "the Go API on word numbers, on one thread", (*bench).api},
 	{"update", "adding --extra, whole and a sentence at a time", (*bench).update},
+	{"arpa", "writing and importing ARPA files, and agreement with KenLM on both", (*bench).arpa},
+	{"tables", "a count table out and back in, and scoring of JSONL", (*bench).tables},
 	{"scale", "a generated corpus ten times as large, in bounded memory", (*bench).scale},
 }
 

@@ -89,13 +89,18 @@ func (b *bench) trickle() error {
 	if err := b.compareProbes("one PROB afterwards", grownStore, baseline, fresh); err != nil {
 		return err
 	}
+	return b.samePerplexity("perplexity afterwards", grownStore, baseline, fresh)
+}
+
+// samePerplexity holds a store to another that should have the same counts.
+func (b *bench) samePerplexity(measure, store, baseline, other string) error {
 	var perplexity [2]float64
-	for i, store := range []string{grownStore, fresh} {
+	for i, store := range []string{store, other} {
 		values, err := b.table(b.perplexityOf(store), "perplexity")
 		if err != nil {
 			return err
 		}
 		perplexity[i] = values[0][0]
 	}
-	return b.same("perplexity afterwards", perplexity[0], baseline, perplexity[1], 1e-10)
+	return b.same(measure, perplexity[0], baseline, perplexity[1], 1e-10)
 }

@@ -126,10 +126,11 @@ func writeResult(w *output.Writer, columns []string, rows ...[]any) error {
 type inputFlags struct {
 	format, field, encoding string
 	skipBadLines            bool
+	years                   yearsFlag
 }
 
-func (f *inputFlags) declare(cmd *cobra.Command) {
-	choiceFlag(cmd, &f.format, "format", "%s (default by the file's suffix)", "text", "jsonl", "csv", "tsv", "conllu", "weighted")
+func (f *inputFlags) declare(cmd *cobra.Command, moreFormats ...string) {
+	choiceFlag(cmd, &f.format, "format", "%s (default by the file's suffix)", append([]string{"text", "jsonl", "csv", "tsv", "conllu", "weighted"}, moreFormats...)...)
 	cmd.Flags().StringVar(&f.field, "field", "", "`name` of the JSON member or column that holds the text (default text; form in CoNLL-U)")
 	f.declareDecoding(cmd)
 }
@@ -149,6 +150,7 @@ func (f *inputFlags) sources(paths []string) ([]text.Source, error) {
 	for i := range sources {
 		s := &sources[i]
 		s.Format, s.Field, s.Encoding, s.SkipBadLines = f.format, f.field, f.encoding, f.skipBadLines
+		s.Years = f.years.Years
 	}
 	return sources, err
 }
@@ -160,8 +162,12 @@ type corpusFlags struct {
 }
 
 func (f *corpusFlags) declare(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.name, "corpus", "", "`name` of the corpus (default main, or the only one)")
+	f.declareSettings(cmd)
+}
+
+func (f *corpusFlags) declareSettings(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.name, "corpus", "", "`name` of the corpus (default main, or the only one)")
 	flags.IntVar(&f.Order, "order", 0, fmt.Sprintf("length of the longest n-grams, 1 to %d (default %d)", trie.MaxOrder, store.DefaultOrder))
 	choiceFlag(cmd, (*string)(&f.Tokens), "tokens", "%s (default spaces; words with --prose)",
 		string(text.Spaces), string(text.Words), string(text.Chars), string(text.Exact))
@@ -169,13 +175,20 @@ func (f *corpusFlags) declare(cmd *cobra.Command) {
 	flags.BoolVar(&f.Prose, "prose", false, "split running text into sentences, words and punctuation")
 }
 
+func (f *corpusFlags) checkOrder(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("order") && (f.Order < 1 || f.Order > trie.MaxOrder) {
+		return usagef("--order must be from 1 to %d, not %d", trie.MaxOrder, f.Order)
+	}
+	return nil
+}
+
 // check covers what a store cannot, since it takes a zero setting for one that
 // was not given: --order 0, --lowercase=false and --prose=false.
 func (f *corpusFlags) check(cmd *cobra.Command, db *store.DB) error {
-	given := cmd.Flags().Changed
-	if given("order") && (f.Order < 1 || f.Order > trie.MaxOrder) {
-		return usagef("--order must be from 1 to %d, not %d", trie.MaxOrder, f.Order)
+	if err := f.checkOrder(cmd); err != nil {
+		return err
 	}
+	given := cmd.Flags().Changed
 	notLowercase, notProse := given("lowercase") && !f.Lowercase, given("prose") && !f.Prose
 	if !notLowercase && !notProse {
 		return nil

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/gramdb/gramdb/store"
@@ -10,11 +12,12 @@ import (
 // An importing is the flags and the work of import.
 type importing struct {
 	*app
-	format, years string
-	once          bool
-	corpus        corpusFlags // with NAME
-	input         inputFlags
-	output        outputFlag
+	format string
+	once   bool
+	force  bool
+	corpus corpusFlags // with NAME
+	input  inputFlags
+	output outputFlag
 }
 
 func (a *app) importCommand() *cobra.Command {
@@ -28,17 +31,19 @@ FILE may be compressed, a folder, or - for standard input. All the files are
 imported, or none. Count tables add up, so they can be imported a shard at a time.
 
 Imported words keep their bytes: --tokens and --lowercase govern only later text.`,
-		Example: `  gramdb import lm.db news counts.txt.gz --format counts
+		Example: `  gramdb import lm.db speech speech.arpa.gz --format arpa
+  gramdb import lm.db news counts.txt.gz --format counts
   gramdb import lm.db web web1t/data/ --format web1t --order 3
   gramdb import lm.db books 2-00017-of-00589.gz --format google-books --years 1950-2000 --once`,
 		Args: expectStoreThenFiles(3, unlimited),
 		RunE: im.run,
 	}
 	flags := cmd.Flags()
-	choiceFlag(cmd, &im.format, "format", "%s", "arpa", "counts", "web1t", "google-books")
+	choiceFlag(cmd, &im.format, "format", "%s", append([]string{"arpa"}, tableFormats...)...)
 	_ = cmd.MarkFlagRequired("format") // fails only for a flag that is missing
-	flags.StringVar(&im.years, "years", "", "count only this `range` of Google Books, such as 1950-2000")
-	flags.BoolVar(&im.once, "once", false, "skip a file whose content is already in the corpus")
+	im.input.declareYears(cmd)
+	flags.BoolVar(&im.once, "once", false, "skip a file whose content is already in the corpus or model")
+	flags.BoolVar(&im.force, "force", false, "replace the model NAME if it exists")
 	flags.IntVar(&im.corpus.Order, "order", 0, "length of the longest n-grams to keep (default all)")
 	choiceFlag(cmd, (*string)(&im.corpus.Tokens), "tokens", "%s, for later text (default exact)",
 		string(text.Spaces), string(text.Words), string(text.Chars), string(text.Exact))
@@ -49,6 +54,9 @@ Imported words keep their bytes: --tokens and --lowercase govern only later text
 }
 
 func (im *importing) run(cmd *cobra.Command, args []string) error {
+	if cmd.Flags().Changed("years") && im.format != "google-books" {
+		return usagef("--years is for --format google-books, not %s", im.format)
+	}
 	im.corpus.name = args[1]
 	db, err := im.open(args[0], true)
 	if err != nil {
@@ -58,10 +66,13 @@ func (im *importing) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	switch im.format {
-	default:
-		return im.counts(cmd, db, sources)
+	if im.format == "arpa" {
+		return im.arpa(cmd, db, sources)
 	}
+	if err := onlyFor(cmd, "--format arpa", "force"); err != nil {
+		return err
+	}
+	return im.counts(cmd, db, sources)
 }
 
 func (im *importing) counts(cmd *cobra.Command, db *store.DB, sources []text.Source) error {
@@ -77,3 +88,26 @@ func (im *importing) counts(cmd *cobra.Command, db *store.DB, sources []text.Sou
 	}
 	return im.report(&im.output, change)
 }
+
+var tableFormats = []string{"counts", "web1t", "google-books"}
+
+func (f *inputFlags) declareYears(cmd *cobra.Command) {
+	cmd.Flags().Var(&f.years, "years", "the years of Google Books to count, such as 1950-2000 (default all)")
+}
+
+// A yearsFlag is --years.
+type yearsFlag struct{ text.Years }
+
+func (y *yearsFlag) Set(value string) (err error) {
+	y.Years, err = text.ParseYears(value)
+	return err
+}
+
+func (y *yearsFlag) String() string {
+	if y.Years == (text.Years{}) {
+		return ""
+	}
+	return fmt.Sprintf("%d-%d", y.First, y.Last)
+}
+
+func (*yearsFlag) Type() string { return "range" }

@@ -11,7 +11,8 @@ func (a *app) removeCommand() *cobra.Command {
 Nothing changes if any count would become negative, or if the history shows that
 a file was already removed. To erase the text from the disk too, run compact.`,
 		Example: `  gramdb remove news.db retracted.txt
-  gramdb remove news.db last-year/ --once`,
+  gramdb remove news.db last-year/ --once
+  gramdb remove lm.db 2gm-0007.gz --corpus web --format web1t`,
 	}
 	u := &update{app: a, remove: true}
 	u.declare(cmd)

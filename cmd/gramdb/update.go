@@ -26,7 +26,12 @@ type update struct {
 func (u *update) declare(cmd *cobra.Command) {
 	cmd.Args, cmd.RunE = expectStoreThenFiles(2, unlimited), u.run
 	u.corpus.declare(cmd)
-	u.input.declare(cmd)
+	if u.remove {
+		u.input.declare(cmd, tableFormats...)
+		u.input.declareYears(cmd)
+	} else {
+		u.input.declare(cmd)
+	}
 	u.output.declare(cmd)
 }
 
@@ -34,6 +39,11 @@ func (u *update) run(cmd *cobra.Command, args []string) error {
 	db, err := u.open(args[0], !u.remove)
 	if err != nil {
 		return err
+	}
+	if isModel, err := hasModel(db, u.corpus.name); err != nil {
+		return err
+	} else if isModel {
+		return u.changeModel(cmd, db, args[1:])
 	}
 	if err := u.corpus.check(cmd, db); err != nil {
 		return err
@@ -56,6 +66,7 @@ func (u *update) run(cmd *cobra.Command, args []string) error {
 // report shows committed changes: a row for each, and the settings of new corpora.
 func (a *app) report(out *outputFlag, changes ...store.Change) error {
 	a.status.clear()
+	columns := []string{"corpus", "sentences", "tokens"}
 	var rows [][]any
 	for _, c := range changes {
 		if c.Created {
@@ -63,7 +74,10 @@ func (a *app) report(out *outputFlag, changes ...store.Change) error {
 		}
 		rows = append(rows, []any{c.Corpus, c.Sentences, c.Tokens})
 	}
-	if err := out.print([]string{"corpus", "sentences", "tokens"}, rows...); err != nil {
+	if len(changes) == 1 && changes[0].Rows > 0 {
+		columns, rows[0] = append(columns, "rows"), append(rows[0], changes[0].Rows)
+	}
+	if err := out.print(columns, rows...); err != nil {
 		return fmt.Errorf("the store was updated, but %w", err)
 	}
 	return nil

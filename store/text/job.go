@@ -73,13 +73,16 @@ func (j *job) tokenize(careful bool) (err error) {
 // eachRecord parses the chunk, and passes on its good records.
 func (j *job) eachRecord(careful bool, use func(*Record)) error {
 	record := new(Record)
+	// The scanner sees only a part of a record that is not plain text.
+	suspect := j.format != formatText && (bytes.IndexByte(j.data, 0) >= 0 || !utf8.Valid(j.data))
+	multiline := j.isTable() || j.format == formatCoNLLU
 	for data, line := j.data, j.line; len(data) > 0; {
 		*record = Record{Line: line, Weight: 1}
 		first := len(j.fields)
 		size, err := j.parse(j, data, record)
 		record.Raw, record.Fields, data = data[:size:size], j.fields[first:len(j.fields):len(j.fields)], data[size:]
 		record.Continues = j.continues && len(data) == 0
-		if j.format != formatText { // the scanner sees only a part of such a record
+		if suspect {
 			if bytes.IndexByte(record.Raw, 0) >= 0 {
 				err = errNUL
 			} else if !utf8.Valid(record.Raw) {
@@ -101,7 +104,7 @@ func (j *job) eachRecord(careful bool, use func(*Record)) error {
 		default:
 			return j.errorAt(record.Line, fmt.Errorf("%w, or leave such lines out with --skip-bad-lines", withRemedy(err)))
 		}
-		if j.isTable() || j.format == formatCoNLLU {
+		if multiline {
 			line += countLines(record.Raw)
 		} else {
 			line++
@@ -133,7 +136,7 @@ func withRemedy(err error) error {
 	case errUTF8:
 		return fmt.Errorf("%w: name the file's encoding with --encoding (such as windows-1252)", err)
 	case errNUL:
-		return fmt.Errorf("%w: if this is UTF-16 text, pass --encoding utf-16le; otherwise remove it", err)
+		return fmt.Errorf("%w: if this is UTF-16 text, pass --encoding utf-16le; if it is compressed, give it its suffix; otherwise remove the byte", err)
 	case errLongToken:
 		return fmt.Errorf("%w: put spaces between its words", err)
 	}

@@ -19,6 +19,8 @@ type Job struct {
 	Sources []text.Source
 	NoEnd   bool          // do not score </s>
 	Options store.Options // as an open store has them
+
+	numbered bool // the output gives each record's number
 }
 
 // A record is a line or a record of another format, as far as it has been read.
@@ -63,6 +65,9 @@ func (j Job) read(ctx context.Context, words bool, use func([]part) error) error
 	for i, summary := range summaries {
 		if summary.SkippedLines > 0 {
 			j.Options.Notice(fmt.Sprintf("%s: bad lines skipped: %d", j.Sources[i].Name, summary.SkippedLines))
+		}
+		if summary.PassedRows > 0 && j.numbered {
+			j.Options.Notice(fmt.Sprintf("%s: rows that are blank or no record, and so have no row or number in the output: %d", j.Sources[i].Name, summary.PassedRows))
 		}
 	}
 	return err

@@ -31,6 +31,7 @@ type scoring struct {
 // Score writes a row for each record or, with words, for each token. The
 // record's other fields follow the scores.
 func Score(ctx context.Context, job Job, words bool, out *output.Writer) error {
+	job.numbered = true
 	s := &scoring{Job: job, words: words, out: out, own: recordColumns}
 	if words {
 		s.own = wordColumns
