@@ -94,7 +94,7 @@ func TestCountTables(t *testing.T) {
 }
 
 var (
-	tableRows  = map[string]*regexp.Regexp{
+	tableRows = map[string]*regexp.Regexp{
 		"counts":       regexp.MustCompile(`^(.*)[ \t\v\f](\d+)[ \t\v\f]*$`),
 		"web1t":        regexp.MustCompile(`^(.*)\t(\d+)[ \t\v\f]*$`),
 		"google-books": regexp.MustCompile(`^([^\t]*)(\t\d+\t\d+\t\d+|(?:\t\d+,\d+,\d+)+)[ \t]*$`),
