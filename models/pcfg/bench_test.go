@@ -3,6 +3,7 @@ package pcfg
 import (
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -31,8 +32,7 @@ func generatedTreebank() (brackets string, sentences [][]string) {
 	var grow func(label string) Tree
 	grow = func(label string) Tree {
 		t := Tree{Label: label}
-		var n int
-		fmt.Sscan(label[1:], &n)
+		n, _ := strconv.Atoi(label[1:])
 		if label[0] == 'T' { // three tags share each word
 			words = append(words, fmt.Sprintf("w%d_%d", n/3, word.Uint64()))
 			t.Children = []Tree{{Label: words[len(words)-1]}}

@@ -3,7 +3,9 @@ package pcfg
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
+	"sort"
 
 	"github.com/gramdb/gramdb/store"
 )
@@ -25,6 +27,7 @@ type chart struct {
 	bytes    int64
 
 	reached []float64 // by state, for the cell being filled; otherwise zero
+	blank   []float64 // as many zeros
 	direct  []float64 // by symbol, before unary rules
 	items   []item    // the slab that cells take theirs from
 }
@@ -46,7 +49,7 @@ const (
 )
 
 func (g *Grammar) newChart(w *weights) *chart {
-	return &chart{Grammar: g, weights: w, reached: w.zeros(len(g.states)), direct: w.zeros(len(g.labels))}
+	return &chart{Grammar: g, weights: w, reached: w.zeros(len(g.states)), blank: w.zeros(len(g.states)), direct: w.zeros(len(g.labels))}
 }
 
 func (w *weights) zeros(n int) []float64 { return slices.Repeat([]float64{w.zero}, n) }
@@ -84,11 +87,9 @@ func (c *chart) push(ctx context.Context, tags []weighted) error {
 			c.advance(left.items[:left.waiting], column[k].inside)
 		}
 		c.advance(c.columns[j-1][i].items, column[j].inside)
-		for s, weight := range c.reached {
-			if weight != c.zero {
-				parent := c.states[s].parent
-				c.direct[parent] = c.add(c.direct[parent], weight, c.stops[s])
-			}
+		for _, s := range c.finals {
+			parent := c.states[s].parent
+			c.direct[parent] = c.add(c.direct[parent], c.reached[s], c.stops[s])
 		}
 		if column[i] = c.finish(i, c.phrases); c.bytes > c.memory {
 			return fmt.Errorf("%w: parsing with this grammar fills it after %d tokens; raise it with --memory, or split the sentence", store.ErrMemory, j)
@@ -148,19 +149,16 @@ func (c *chart) finish(i, symbols int) cell {
 	if cap(c.items)-len(c.items) < c.active {
 		c.items = make([]item, 0, max(min(2*cap(c.items), 4*slabItems), 8*c.active))
 	}
-	items := c.items[len(c.items):]
-	for s, weight := range c.reached {
-		if weight == c.zero {
-			continue
-		}
-		if c.reached[s] = c.zero; s < c.active {
-			items = append(items, item{int32(s), weight})
-		}
-		if s < c.waiting {
-			made.waiting++
+	// Which states were reached cannot be predicted, so this loop does not branch on it.
+	items, n, zero := c.items[len(c.items):cap(c.items)], 0, math.Float64bits(c.zero)
+	for s, weight := range c.reached[:c.active] {
+		if items[n] = (item{int32(s), weight}); math.Float64bits(weight) != zero {
+			n++
 		}
 	}
-	made.items, c.items = items, c.items[:len(c.items)+len(items)]
-	c.bytes += int64(itemBytes*len(items) + 8*symbols)
+	copy(c.reached, c.blank)
+	made.items, c.items = items[:n], c.items[:len(c.items)+n]
+	made.waiting = sort.Search(n, func(i int) bool { return int(items[i].state) >= c.waiting })
+	c.bytes += int64(itemBytes*n + 8*symbols)
 	return made
 }

@@ -34,6 +34,7 @@ type Grammar struct {
 	// a phrase are numbered first, then those that can go on at all.
 	states          []state
 	waiting, active int
+	finals          []int32 // the states in which a rule can end
 	sum, best       *weights
 
 	leftCorners func() [][]weighted // by phrase: how often each symbol is expected to begin it

@@ -97,7 +97,10 @@ func (g *Grammar) addStates(trees []node) {
 		g.waiting, g.active = g.waiting+rank(n)/2, g.active+min(rank(n), 1)
 	}
 	w := &weights{starts: make([][]edge, len(g.labels))}
-	for _, n := range distinct {
+	for i, n := range distinct {
+		if n.stops > 0 {
+			g.finals = append(g.finals, int32(i))
+		}
 		first := int32(len(w.edges))
 		for _, c := range n.children {
 			w.edges = append(w.edges, edge{c.over, renumbered[c.state], n.share(c.count)})
