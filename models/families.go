@@ -1,7 +1,11 @@
 package models
 
 import (
+	"github.com/gramdb/gramdb/models/hmm"
 	"github.com/gramdb/gramdb/models/internal/family"
+	"github.com/gramdb/gramdb/models/memm"
+	"github.com/gramdb/gramdb/models/pcfg"
+	"github.com/gramdb/gramdb/models/pdfa"
 )
 
 // families lists the kinds of model that are trained.
@@ -15,10 +19,17 @@ import (
 //	family.Distributor  a faster NEXT, ENTROPY and GENERATE
 //	family.Updater      ADD and REMOVE
 //	family.Exporter     Model.Export
+//	tagging.Tagger      TAG and EVALUATE
 //
 // For a statement of its own, give Model a method that asserts the type of m.trained.
 func families() map[string]family.Family {
-	return map[string]family.Family{}
+	return map[string]family.Family{
+		"hmm":       hmm.Family(),
+		"memm":      memm.Family(),
+		"pcfg":      pcfg.Family(),
+		"pdfa":      pdfa.Family(),
+		"piecewise": pdfa.Piecewise(),
+	}
 }
 
 // Families lists the kinds of model that [Train] makes, each with the options that it takes.

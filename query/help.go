@@ -31,9 +31,13 @@ var topics = []topic{
 	{"CHOOSE", "the likeliest alternative", `CHOOSE "over [there|their] now";`},
 	{"GENERATE", "text drawn from a model", `GENERATE 3 FROM "the" SEED 1;`},
 	{"SEGMENT", "the words of unspaced text", `SEGMENT "thedogwalks";`},
+	{"PARSE", "a sentence's likeliest tree", `TRAIN g = pcfg() ON "(S (N a))"; PARSE "a" USING g;`},
 	{"SHOW", "what the store holds", `SHOW STATS;`},
 	{"ADD", "count text into a corpus", `ADD "the cat sat" TO news;`},
 	{"REMOVE", "take text back out", `REMOVE "the cat sat" FROM news;`},
+	{"TRAIN", "fit a model and keep it", `TRAIN pos = hmm() ON FILE "tagged.txt";`},
+	{"TAG", "each word's likeliest tag", `TAG "time flies" USING pos;`},
+	{"EVALUATE", "how well a tagger does", `EVALUATE pos ON FILE "tagged.txt";`},
 	{"MERGE", "add one corpus to another", `MERGE web INTO news;`},
 	{"CREATE", "make an empty corpus", `CREATE CORPUS names (tokens="chars");`},
 	{"DROP", "delete a corpus or a model", `DROP CORPUS names;`},
@@ -77,7 +81,7 @@ func (r *run) help(s *syntax.Help, out *result) error {
 // explainTopic returns the rows of HELP for a topic, or nil if there is none.
 func explainTopic(name string) (rows [][]any) {
 	first, _, _ := strings.Cut(name, " ")
-	kinds := models.Kinds()
+	kinds, families := models.Kinds(), models.Families()
 	for _, topic := range topics {
 		if word, _, _ := strings.Cut(topic.name, " "); word != first {
 			continue
@@ -91,16 +95,28 @@ func explainTopic(name string) (rows [][]any) {
 				rows = append(rows, []any{"model", kindUsage(kind, kinds[kind])})
 			}
 		}
+		if first == "TRAIN" {
+			for _, kind := range slices.Sorted(maps.Keys(families)) {
+				rows = append(rows, []any{"model", familyUsage(kind, families[kind])})
+			}
+		}
 		return append(rows, []any{"example", topic.example})
 	}
 	kind := strings.ToLower(name)
 	if options, ok := kinds[kind]; ok {
 		return [][]any{{"purpose", "a kind of model, for USING, USE and LET"}, {"usage", kindUsage(kind, options)}}
 	}
+	if options, ok := families[kind]; ok {
+		return [][]any{{"purpose", "a kind of model, for TRAIN"}, {"usage", familyUsage(kind, options)}}
+	}
 	if kind == "model" || kind == "models" {
 		return explainTopic("USING")
 	}
 	return nil
+}
+
+func familyUsage(kind string, options []string) string {
+	return kind + "([" + strings.Join(options, "=...] [, ") + "=...])"
 }
 
 func kindUsage(kind string, options []string) string {

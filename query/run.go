@@ -53,12 +53,18 @@ func (r *run) query(q syntax.Query, out *result) error {
 		return r.generate(q, out)
 	case *syntax.Segment:
 		return r.segment(q, out)
+	case *syntax.ParseText:
+		return r.parse(q, out)
 	case *syntax.Find:
 		return r.findNGrams(q, out)
 	case *syntax.Collocates:
 		return r.collocates(q, out)
 	case *syntax.Keyness:
 		return r.keyness(q, out)
+	case *syntax.Tag:
+		return r.tag(q, out)
+	case *syntax.Evaluate:
+		return r.evaluate(q, out)
 	case *syntax.Show:
 		return r.show(q, out)
 	}

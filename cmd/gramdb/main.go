@@ -95,9 +95,9 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetHelpCommand(helpCommand())
 	root.AddCommand(
 		a.addCommand(), a.removeCommand(), a.mergeCommand(), a.importCommand(), a.exportCommand(),
-		a.queryCommand(), a.scoreCommand(), a.filterCommand(), a.serveCommand(),
+		a.queryCommand(), a.scoreCommand(), a.filterCommand(), a.tagCommand(), a.serveCommand(),
 		a.infoCommand(), a.checkCommand(), a.compactCommand(), a.backupCommand(), a.restoreCommand(),
-		versionCommand(), completionCommand(),
+		a.blocksCommand(), versionCommand(), completionCommand(),
 	)
 	return root
 }

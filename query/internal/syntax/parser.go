@@ -138,7 +138,7 @@ func (p *parser) statementOf(k *kind) Statement {
 	switch s := s.(type) {
 	case *Create:
 		s.Options = p.options()
-	case *For, *Help: // they have no clauses, and their own words may be anything
+	case *For, *Help, *Train: // they have no clauses, and their own words may be anything
 	default:
 		p.refuseRepeats(from+1, p.operands[outer:])
 	}

@@ -8,3 +8,21 @@ type Train struct {
 	On      Text `parser:"'ON' @@"`
 	TunedOn Text `parser:"('TUNED' 'ON' @@)?"`
 }
+
+// Tag is TAG "time flies" USING pos GREEDY.
+type Tag struct {
+	statement
+	Text   Text `parser:"'TAG' @@"`
+	Greedy bool `parser:"( @'GREEDY'"`
+	Using  Expr `parser:"| 'USING' @@"`
+	Rows
+}
+
+// Evaluate is EVALUATE pos ON FILE "test" GREEDY.
+type Evaluate struct {
+	statement
+	Model  Expr `parser:"'EVALUATE' @@"`
+	On     Text `parser:"'ON' @@"`
+	Greedy bool `parser:"( @'GREEDY'"`
+	Rows
+}
