@@ -24,6 +24,7 @@ type Choice struct {
 // any length, a word with * in it is each known word that fits, and \ escapes.
 // A fragment is scored without <s> and </s>.
 func (m *Model) Choose(ctx context.Context, pattern string, fragment bool) ([]Choice, error) {
+	defer m.snapshot.Hold().Release()
 	e := expansion{vocabulary: m.Vocabulary(), budget: m.snapshot.DB().Options().Memory / 4}
 	texts, err := e.expand(pattern)
 	if err != nil {
@@ -148,9 +149,9 @@ func (e *expansion) fill(glob string) (slots [][]string, _ error) {
 		}
 		slot := []string{word}
 		if pieces := strings.Split(word, star); len(pieces) > 1 {
-			prefix := rules.Normalize(pieces[0])
+			prefix := rules.NormalizePart(pieces[0], true, false)
 			for j, piece := range pieces {
-				pieces[j] = regexp.QuoteMeta(rules.Normalize(piece))
+				pieces[j] = regexp.QuoteMeta(rules.NormalizePart(piece, j == 0, j == len(pieces)-1))
 			}
 			fits, err := regexp.Compile("^" + strings.Join(pieces, ".*") + "$")
 			if err != nil {

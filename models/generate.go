@@ -37,6 +37,7 @@ type GenerateOptions struct {
 // Generate draws a sentence, never with <unk> in it. Its Log10 is the model's
 // own, and includes the opening words and, unless it was cut short, </s>.
 func (m *Model) Generate(ctx context.Context, opts GenerateOptions) (Sentence, error) {
+	defer m.snapshot.Hold().Release()
 	switch {
 	case !(opts.Temperature >= 0) || math.IsInf(opts.Temperature, 0):
 		return Sentence{}, fmt.Errorf("the temperature must be a finite number above 0, not %v", opts.Temperature)

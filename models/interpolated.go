@@ -28,7 +28,7 @@ func smoothUniform(n *ngram, _ Spec) error {
 }
 
 func smoothJM(n *ngram, spec Spec) error {
-	lambdas, isList := spec.Options["lambda"].([]any)
+	lambdas, isList := asList(spec.Options["lambda"])
 	if !isList {
 		lambdas = slices.Repeat([]any{spec.option("lambda", 0.5)}, n.order)
 	}

@@ -15,6 +15,9 @@ import (
 // sum to 1. Its vocabulary is the union of theirs: each shares the probability
 // of <unk> evenly among <unk> and the words that it lacks.
 func Mix(weights []float64, parts ...*Model) (*Model, error) {
+	if slices.Contains(parts, nil) {
+		return nil, errors.New("a part of the mixture is nil")
+	}
 	return newMixture(Spec{Kind: "mix", Weights: weights}, parts)
 }
 
@@ -33,7 +36,7 @@ func newMixture(spec Spec, parts []*Model) (_ *Model, err error) {
 			return nil, errors.New("the models of a mixture must be made from one snapshot")
 		}
 		if first, rules := mix.vocabulary.Rules(), part.Vocabulary().Rules(); !first.Compatible(rules) {
-			return nil, fmt.Errorf("cannot mix %v (%+v) with %v (%+v), because they tokenise text differently", parts[0].spec, first, part.spec, rules)
+			return nil, fmt.Errorf("cannot mix %v (%s) with %v (%s), because they tokenise text differently", parts[0].spec, first.Describe(), part.spec, rules.Describe())
 		}
 		spec.Parts = append(spec.Parts, part.spec)
 		if mix.vocabulary, err = unite(mix.vocabulary, part.Vocabulary()); err != nil {

@@ -76,6 +76,7 @@ func (m *Model) IDs(tokens ...string) ([]Word, error) {
 // for the last len(out) words. A large batch is scored on all cores, and much
 // faster than its sentences one by one.
 func (m *Model) Predict(ctx context.Context, words []Word, out []Prediction) error {
+	defer m.snapshot.Hold().Release()
 	if len(out) > len(words) {
 		return fmt.Errorf("cannot make %d predictions of %d words", len(out), len(words))
 	}
@@ -122,6 +123,7 @@ func Start() State { return State{words: [trie.MaxOrder - 1]Word{Begin}, n: 1} }
 // Step scores one word, and returns the state after it. It is for models that
 // look back a fixed number of words.
 func (m *Model) Step(state State, word Word) (Prediction, State, error) {
+	defer m.snapshot.Hold().Release()
 	if m.unlimited {
 		return Prediction{}, State{}, fmt.Errorf("%v looks back without limit, so a State cannot hold its context; use Predict", m.spec)
 	}
@@ -224,6 +226,7 @@ func (m *Model) Prob(ctx context.Context, word, context string) (Answer, error) 
 
 // Backoff shows how Prob comes to its answer.
 func (m *Model) Backoff(ctx context.Context, word, context string) (Question, []Term, error) {
+	defer m.snapshot.Hold().Release()
 	q, words, err := m.ask(word, context)
 	if err != nil {
 		return q, nil, err

@@ -32,11 +32,12 @@ func (m *Model) after(ctx context.Context, context string) (*dist.Distribution, 
 // byte order, and is worked out as far as it is read. It includes </s>, but not
 // <unk> nor any word of probability 0.
 func (m *Model) Next(ctx context.Context, context, prefix string) (iter.Seq[Candidate], error) {
+	defer m.snapshot.Hold().Release()
 	d, _, err := m.after(ctx, context)
 	if err != nil {
 		return nil, err
 	}
-	span := d.Narrow(d.All(), 0, []byte(m.Vocabulary().Rules().Normalize(prefix)))
+	span := d.Narrow(d.All(), 0, []byte(m.Vocabulary().Rules().NormalizePart(prefix, true, false)))
 	return func(yield func(Candidate) bool) {
 		for e := range d.Ranked(span) {
 			if !yield(Candidate{d.Spelling(e.Word), Prediction{Prob: e.Prob, Order: e.Order}}) {
@@ -49,6 +50,7 @@ func (m *Model) Next(ctx context.Context, context, prefix string) (iter.Seq[Cand
 // Entropy returns the bits of uncertainty about the word after a context, and
 // the tokens of the context that the model uses.
 func (m *Model) Entropy(ctx context.Context, context string) (bits float64, used []string, _ error) {
+	defer m.snapshot.Hold().Release()
 	d, used, err := m.after(ctx, context)
 	if err != nil {
 		return 0, nil, err

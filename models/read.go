@@ -27,7 +27,7 @@ type Scored struct {
 	// above it were scored and have a Prediction at the same index.
 	Tokens      []Word
 	Predictions []Prediction
-	Records     []text.Record // whose Ends are indexes into Tokens
+	Records     []text.Record // if asked for or weighted; their Ends are indexes into Tokens
 	// Idle says that no more input was ready, so output should be flushed.
 	Idle bool
 
@@ -56,7 +56,7 @@ func (m *Model) Score(ctx context.Context, s string) (Total, error) {
 func (m *Model) Perplexity(ctx context.Context, sources ...text.Source) (total Total, _ error) {
 	_, err := m.Read(ctx, ReadOptions{}, sources, func(blocks []*Scored) error {
 		for _, b := range blocks {
-			total.Add(b.Total(0, len(b.Tokens)))
+			total.Add(b.Sum())
 		}
 		return nil
 	})
@@ -67,6 +67,7 @@ func (m *Model) Perplexity(ctx context.Context, sources ...text.Source) (total T
 // It calls use with the next blocks, in input order, as soon as it has a large
 // batch or the input pauses. The blocks are valid only during the call.
 func (m *Model) Read(ctx context.Context, opts ReadOptions, sources []text.Source, use func([]*Scored) error) ([]text.Summary, error) {
+	defer m.snapshot.Hold().Release()
 	trained, err := m.Vocabulary().HasUnknown()
 	if err != nil {
 		return nil, err
@@ -118,7 +119,7 @@ type reading struct {
 // batchSize is the most words to score at once, each taking a few dozen bytes
 // for every component of the model.
 func (r *reading) batchSize() int {
-	return int(min(r.memory/int64(96*(1+len(r.spec.Parts))), largestBatch/2))
+	return int(min(r.memory/int64(96*r.spec.size()), largestBatch/2))
 }
 
 func (r *reading) full() bool {
@@ -148,11 +149,11 @@ func (r *reading) take(b *text.Block) {
 		}
 		r.held += int64(cap(s.spelled) + 8*cap(s.spelling) + 4*cap(s.local))
 	}
-	if r.Records {
+	if len(b.Records) > 0 { // asked for, or needed for their weights
 		s.Records = r.copyRecords(b.Records)
 		for i := range s.Records {
 			record := &s.Records[i]
-			if !r.midRecord && !r.Continuous {
+			if r.Records && !r.midRecord && !r.Continuous {
 				r.append(s, []Word{None})
 			}
 			r.append(s, b.Tokens[from:record.End])

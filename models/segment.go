@@ -26,6 +26,7 @@ const (
 // of words or of characters. Spaces that it has already stay. The time is in
 // proportion to its length. A blank one gives the zero Sentence.
 func (m *Model) Segment(ctx context.Context, s string) (Sentence, error) {
+	defer m.snapshot.Hold().Release()
 	if most := m.snapshot.DB().Options().Memory / segmentCost; int64(len(s)) > most {
 		return Sentence{}, fmt.Errorf("%w: it allows %d bytes in one line to segment; split the text into lines", store.ErrMemory, most)
 	}

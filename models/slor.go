@@ -16,6 +16,7 @@ func (t Total) SLOR(unigram float64) float64 { return (t.Log10 - unigram) / floa
 // UnigramLog10 scores tokens, such as some of a [Scored], by the frequencies of
 // the words alone. It adds up over the pieces of a text.
 func (m *Model) UnigramLog10(ctx context.Context, tokens []Word) (float64, error) {
+	defer m.snapshot.Hold().Release()
 	unigram, err := m.unigram()
 	if err != nil {
 		return 0, err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,7 +24,7 @@ type Spec struct {
 	Name    string         `json:"name,omitempty"`
 	Kind    string         `json:"kind,omitempty"`
 	Corpus  string         `json:"corpus,omitempty"`  // empty for the default corpus
-	Options map[string]any `json:"options,omitempty"` // float64, string, bool or []any
+	Options map[string]any `json:"options,omitempty"` // numbers, strings, booleans and slices of them
 	Parts   []Spec         `json:"parts,omitempty"`   // of a mixture
 	Weights []float64      `json:"weights,omitempty"` // of a mixture; equal if there are none
 }
@@ -64,6 +65,7 @@ const maxParts = 1024
 
 // Build makes the model that a spec describes.
 func Build(snapshot *store.Snapshot, spec Spec) (*Model, error) {
+	defer snapshot.Hold().Release()
 	left := maxParts
 	spec, err := resolve(snapshot, spec, &left)
 	if err != nil {
@@ -130,6 +132,15 @@ func buildMixture(snapshot *store.Snapshot, spec Spec) (_ *Model, err error) {
 	return newMixture(spec, parts)
 }
 
+// size counts the models in a spec, itself included.
+func (s Spec) size() int {
+	n := 1
+	for _, part := range s.Parts {
+		n += part.size()
+	}
+	return n
+}
+
 // with returns the spec with an option set.
 func (s Spec) with(name string, value any) Spec {
 	options := map[string]any{}
@@ -146,11 +157,27 @@ func (s Spec) option(name string, fallback any) any {
 }
 
 func number(value any) (float64, bool) {
-	if i, ok := value.(int); ok {
-		return float64(i), true
+	switch v := reflect.ValueOf(value); {
+	case v.CanInt():
+		return float64(v.Int()), true
+	case v.CanUint():
+		return float64(v.Uint()), true
+	case v.CanFloat():
+		return v.Float(), !math.IsNaN(v.Float())
 	}
-	f, ok := value.(float64)
-	return f, ok && !math.IsNaN(f)
+	return 0, false
+}
+
+// asList returns the elements of any slice.
+func asList(value any) (list []any, ok bool) {
+	v := reflect.ValueOf(value)
+	if v.Kind() != reflect.Slice {
+		return nil, false
+	}
+	for i := range v.Len() {
+		list = append(list, v.Index(i).Interface())
+	}
+	return list, true
 }
 
 // positive returns an option that is a number above 0.
@@ -208,8 +235,9 @@ func literal(value any) string {
 		return `"` + strings.ReplaceAll(v, `"`, `""`) + `"`
 	case float64:
 		return strconv.FormatFloat(v, 'g', -1, 64)
-	case []any:
-		return list(v)
+	}
+	if values, ok := asList(value); ok {
+		return list(values)
 	}
 	return fmt.Sprint(value)
 }

@@ -32,6 +32,18 @@ func (t Total) PerplexityKnown() float64 {
 // BitsPerToken is the mean surprisal.
 func (t Total) BitsPerToken() float64 { return 0 - t.Log10/float64(t.Tokens)*math.Log2(10) }
 
+// Sum is the total of a whole block, with each record as often as its weight says.
+func (b *Scored) Sum() (sum Total) {
+	from := 0
+	for _, r := range b.Records {
+		t, n := b.Total(from, r.End), r.Weight
+		sum.Add(Total{t.Sentences * n, t.Tokens * n, t.OOV * n, t.Log10 * float64(n), t.Log10Known * float64(n)})
+		from = r.End
+	}
+	sum.Add(b.Total(from, len(b.Tokens)))
+	return sum
+}
+
 // Total sums the tokens [from, to) of a block, such as a record's.
 func (b *Scored) Total(from, to int) (t Total) {
 	// Multiplying is much cheaper than a logarithm for each word.

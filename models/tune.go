@@ -21,6 +21,7 @@ const (
 // held-out text most likely. The parts of a mixture stay as they are. Of text
 // that outgrows the store's memory budget it uses the start, with a notice.
 func Tune(ctx context.Context, snapshot *store.Snapshot, spec Spec, sources ...text.Source) (Spec, error) {
+	defer snapshot.Hold().Release()
 	m, err := Build(snapshot, spec)
 	if err != nil {
 		return Spec{}, err
@@ -52,7 +53,14 @@ func (m *Model) heldOut(ctx context.Context, sources []text.Source, cost int) (w
 	most := int(min(opts.Memory/2/int64(cost), math.MaxInt32))
 	_, err := m.Read(ctx, ReadOptions{}, sources, func(blocks []*Scored) error {
 		for _, b := range blocks {
-			if words = append(words, b.Tokens...); len(words) > most {
+			from := 0
+			for _, r := range b.Records {
+				for n := r.Weight; n > 0 && r.End > from && len(words) <= most; n-- {
+					words = append(words, b.Tokens[from:r.End]...)
+				}
+				from = r.End
+			}
+			if words = append(words, b.Tokens[from:]...); len(words) > most {
 				return errFull
 			}
 		}

@@ -67,7 +67,7 @@ func (r *run) perplexity(q *syntax.Perplexity, out *result) error {
 	}
 	var t models.Total
 	err = s.eachBlock(func(b *models.Scored) error {
-		t.Add(b.Total(0, len(b.Tokens)))
+		t.Add(b.Sum())
 		return nil
 	})
 	if err != nil {

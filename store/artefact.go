@@ -32,10 +32,14 @@ type artefactState struct {
 const artefactPageSize = 1 << 20
 
 // Artefacts returns the names of the artefacts, in byte order.
-func (s *Snapshot) Artefacts() ([]string, error) { return s.catalog.names(artefactPrefix) }
+func (s *Snapshot) Artefacts() ([]string, error) {
+	defer s.Hold().Release()
+	return s.catalog.names(artefactPrefix)
+}
 
 // Artefact returns a copy of an artefact.
 func (s *Snapshot) Artefact(name string) (Artefact, error) {
+	defer s.Hold().Release()
 	var state artefactState
 	if err := s.catalog.find("model", artefactPrefix, name, &state); err != nil {
 		return Artefact{}, err

@@ -13,6 +13,7 @@ import (
 // Check verifies every checksum, recounts every derived statistic, and makes
 // sure that each stored page is in use. Damage is reported as [ErrCorrupt].
 func (s *Snapshot) Check(ctx context.Context) error {
+	defer s.Hold().Release()
 	var live []uint64
 	if err := s.view.Check(ctx, func(id uint64) error { live = append(live, id); return nil }); err != nil {
 		return err

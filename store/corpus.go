@@ -89,17 +89,20 @@ func (c *Corpus) NGrams(order int) int64 {
 
 // ID returns the number of a token, or trie.None if the corpus lacks it.
 func (c *Corpus) ID(token string) (trie.Word, error) {
+	defer c.snapshot.Hold().Release()
 	return c.state.Vocabulary.Number(c.snapshot.view, token)
 }
 
 // Word returns the token with a number, or "" if there is none.
 func (c *Corpus) Word(id trie.Word) (string, error) {
+	defer c.snapshot.Hold().Release()
 	return c.state.Vocabulary.Spelling(c.snapshot.view, id)
 }
 
 // EachWord visits the words that begin with prefix in byte order, without the
 // markers, until visit returns false. A word is valid only during the call.
 func (c *Corpus) EachWord(prefix string, visit func(word []byte, id trie.Word) bool) error {
+	defer c.snapshot.Hold().Release()
 	return c.state.Vocabulary.ByPrefix(c.snapshot.view, prefix, visit)
 }
 
@@ -110,7 +113,8 @@ func (c *Corpus) HasUnknown() (bool, error) {
 	return count > 0, err
 }
 
-// Cursor returns a cursor on the root of the corpus's trie.
+// Cursor returns a cursor on the root of the corpus's trie. Like a Walker, it
+// must not be used after the snapshot is closed; see [Snapshot.Hold].
 func (c *Corpus) Cursor() *trie.Cursor { return c.state.Trie.Cursor(c.snapshot.view) }
 
 // Walker returns a reader of backoff paths; see [trie.Trie.Walker].
@@ -130,6 +134,7 @@ func (c *Corpus) Count(phrase string) (uint64, error) {
 
 // CountTokens is Count for a phrase that is already split.
 func (c *Corpus) CountTokens(tokens []string) (_ uint64, err error) {
+	defer c.snapshot.Hold().Release()
 	if len(tokens) == 0 {
 		return 0, fmt.Errorf("the phrase is empty; give 1 to %d tokens", c.Order())
 	}

@@ -20,6 +20,7 @@ import (
 // the count, in byte order of the lines. It writes nothing until all are sorted,
 // in scratch files if they do not fit Options.Memory.
 func (c *Corpus) WriteCounts(ctx context.Context, w io.Writer) error {
+	defer c.snapshot.Hold().Release()
 	db := c.snapshot.db
 	pieces, err := c.pieces()
 	if err != nil {

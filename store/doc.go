@@ -12,5 +12,5 @@
 // keeps each [Artefact] that package models saves.
 //
 // A Corpus, and whatever is made from it, is valid until its Snapshot is closed.
-// Later calls return [ErrClosed]; do not close a Snapshot during a call.
+// Later calls return [ErrClosed], as may those under way.
 package store

@@ -23,6 +23,7 @@ type Event struct {
 
 // History visits the events, oldest first, until visit returns an error.
 func (s *Snapshot) History(visit func(Event) error) error {
+	defer s.Hold().Release()
 	return each(&s.catalog, historyPrefix, func(_ string, e Event) error { return visit(e) })
 }
 

@@ -13,10 +13,14 @@ import (
 // the same settings; an old one must tokenise alike. Text cannot go into a corpus
 // of a higher order, nor count tables into one that was counted from text.
 func (tx *Tx) Merge(ctx context.Context, from *Corpus, into string) (change Change, err error) {
+	defer from.snapshot.Hold().Release()
 	err = tx.statement(ctx, func() error {
 		t, err := tx.catalog.target(into, Settings{}, true)
 		if err != nil {
 			return err
+		}
+		if from.snapshot.db == tx.db && from.name == t.name && !t.created {
+			return fmt.Errorf("cannot merge corpus %q into itself; name another", t.name)
 		}
 		if t.created {
 			t.state = corpusState{Rules: from.Rules(), Trie: trie.Trie{Order: from.Order()}, Listing: listing{Open: from.Listed()}}

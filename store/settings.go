@@ -21,7 +21,7 @@ type Settings struct {
 
 // String gives the settings as CREATE CORPUS takes them.
 func (s Settings) String() string {
-	return fmt.Sprintf("order=%d, tokens=%q, lowercase=%t, prose=%t", s.Order, s.Tokens, s.Lowercase, s.Prose)
+	return fmt.Sprintf("order=%d, %s", s.Order, s.Describe())
 }
 
 // resolve fills in the defaults for a new corpus.

@@ -29,6 +29,26 @@ func (db *DB) newSnapshot(view *disk.View) *Snapshot {
 // Close releases the snapshot. It may be called again.
 func (s *Snapshot) Close() { s.view.Close() }
 
+// A Hold keeps a snapshot's pages in memory.
+type Hold struct{ view *disk.View }
+
+// Hold is for code that uses a Cursor or a Walker, which read mapped memory
+// unchecked. After it, and a check of Err, they are safe to use until Release
+// even if the snapshot is closed meanwhile; they then fail with ErrClosed.
+func (s *Snapshot) Hold() Hold {
+	if s.view.Hold() {
+		return Hold{s.view}
+	}
+	return Hold{}
+}
+
+// Release ends the hold.
+func (h Hold) Release() {
+	if h.view != nil {
+		h.view.Release()
+	}
+}
+
 // Err returns ErrClosed once the snapshot is closed, and nil before.
 func (s *Snapshot) Err() error { return s.view.Err() }
 
@@ -49,13 +69,20 @@ func (s *Snapshot) Current() bool {
 }
 
 // Corpora returns the names of the corpora, in byte order.
-func (s *Snapshot) Corpora() ([]string, error) { return s.catalog.names(corpusPrefix) }
+func (s *Snapshot) Corpora() ([]string, error) {
+	defer s.Hold().Release()
+	return s.catalog.names(corpusPrefix)
+}
 
 // Corpus returns a corpus. The empty name means "main" if there is one, and
 // otherwise the only corpus.
 func (s *Snapshot) Corpus(name string) (*Corpus, error) {
+	defer s.Hold().Release()
+	if err := s.Err(); err != nil {
+		return nil, err
+	}
 	if c, ok := s.corpora.Load(name); ok {
-		return c.(*Corpus), s.Err()
+		return c.(*Corpus), nil
 	}
 	c := &Corpus{snapshot: s, name: name}
 	var err error
@@ -98,4 +125,7 @@ type Usage struct {
 func (s *Snapshot) Usage() Usage { return Usage(s.view.Usage()) }
 
 // Backup writes this state as one stream, for [DB.Restore].
-func (s *Snapshot) Backup(ctx context.Context, w io.Writer) error { return s.view.Backup(ctx, w) }
+func (s *Snapshot) Backup(ctx context.Context, w io.Writer) error {
+	defer s.Hold().Release()
+	return s.view.Backup(ctx, w)
+}

@@ -19,6 +19,7 @@ func (s *Spellings) Word(id trie.Word) []byte {
 
 // Spellings loads the vocabulary, once for each snapshot.
 func (c *Corpus) Spellings() (*Spellings, error) {
+	defer c.snapshot.Hold().Release()
 	return Memo(c, (*Spellings)(nil), func() (*Spellings, error) {
 		if err := c.snapshot.db.fitVocabulary(int64(c.Limit()), 0, spellingCost); err != nil {
 			return nil, err

@@ -190,6 +190,7 @@ func (in *tableInput) feed(ctx context.Context, numbers []trie.Word, to *intake)
 // Table returns the table of an imported model. It is read as a corpus is, but
 // holds the decoder's values in place of counts.
 func (s *Snapshot) Table(name string) (*Corpus, error) {
+	defer s.Hold().Release()
 	type key string
 	if c, ok := s.corpora.Load(key(name)); ok {
 		return c.(*Corpus), s.Err()

@@ -37,8 +37,10 @@ func (tx *Tx) Snapshot() *Snapshot { return tx.db.newSnapshot(tx.disk.View()) }
 // Commit makes the changes durable and visible, and ends the Tx.
 func (tx *Tx) Commit(ctx context.Context) error {
 	if !tx.changed {
-		tx.Rollback()
-		return nil
+		view := tx.disk.View() // closed already if the Tx has ended
+		defer view.Close()
+		defer tx.Rollback()
+		return view.Err()
 	}
 	return tx.disk.Commit(ctx)
 }

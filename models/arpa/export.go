@@ -88,7 +88,9 @@ func Export(ctx context.Context, w io.Writer, m *models.Model, p Pruning) (ngram
 	if err = cmp.Or(p.Check(), err); err != nil {
 		return nil, err
 	}
-	db := form[0].Corpus.Snapshot().DB()
+	snapshot := form[0].Corpus.Snapshot()
+	defer snapshot.Hold().Release()
+	db := snapshot.DB()
 	e := &export{Pruning: p, Options: db.Options(), closed: p.Entropy == 0, logs: logTables()}
 	limit := m.Vocabulary().Limit()
 	if need := float64(limit) * float64(64+(24+8*e.Threads)*len(form)) / vocabularyShare; need > float64(e.Memory) {

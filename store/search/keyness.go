@@ -19,6 +19,7 @@ func Keyness(ctx context.Context, c, reference *store.Corpus, order int, opts Op
 	order = cmp.Or(order, 1)
 	k := comparison{float64(c.Words()), float64(reference.Words())}
 	return collect(ctx, c, opts, k.row, func(out *collector) error {
+		defer reference.Snapshot().Hold().Release()
 		if err := checkComparable(c, reference, order); err != nil {
 			return err
 		}

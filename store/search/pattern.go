@@ -181,7 +181,7 @@ func (p *parser) tokenise(word term) (terms []term) {
 	for _, g := range word {
 		if len(g) > 1 {
 			for i, piece := range g {
-				g[i] = p.rules.Normalize(piece)
+				g[i] = p.rules.NormalizePart(piece, i == 0, i == len(g)-1)
 			}
 			continue
 		}

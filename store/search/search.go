@@ -109,6 +109,7 @@ var errEnough = errors.New("no more rows are wanted")
 
 func collect(ctx context.Context, c *store.Corpus, opts Options, toRow func(count, other uint64) Row, search func(*collector) error) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
+		defer c.Snapshot().Hold().Release()
 		out := &collector{Options: opts, toRow: toRow, yield: yield}
 		if !opts.Unranked {
 			out.ranking = newRanking(ctx, c.Snapshot().DB(), opts.Limit)

@@ -80,7 +80,38 @@ func (r Rules) Compatible(o Rules) bool {
 	return r == o
 }
 
-// Normalize spells s as tokens are spelled, for prefixes and pieces of patterns.
+// Describe gives the rules as CREATE CORPUS takes them.
+func (r Rules) Describe() string {
+	return fmt.Sprintf("tokens=%q, lowercase=%t, prose=%t", r.tokenizer(), r.Lowercase, r.Prose)
+}
+
+// NormalizePart is Normalize for a prefix or a piece of a pattern, of which
+// starts and ends say whether it is at that edge of its token. Lower case
+// depends on that: Greek has a sigma of its own for the end of a word.
+func (r Rules) NormalizePart(s string, starts, ends bool) string {
+	if r.Tokens == Chars {
+		if s != "" && strings.TrimSpace(s) == "" {
+			return spaceToken
+		}
+		return r.Normalize(s)
+	}
+	const letter = "ĸ" // lower case, and composes with no accent
+	if !starts {
+		s = letter + s
+	}
+	if !ends {
+		s += letter
+	}
+	if s = r.Normalize(s); !starts {
+		s = s[len(letter):]
+	}
+	if !ends {
+		s = s[:len(s)-len(letter)]
+	}
+	return s
+}
+
+// Normalize spells s as a token is spelled.
 func (r Rules) Normalize(s string) string {
 	if isASCII(s) {
 		if r.Lowercase {
@@ -207,7 +238,8 @@ func (r Rules) isSpace(c rune) bool {
 	if c < utf8.RuneSelf {
 		return c == ' ' || '\t' <= c && c <= '\r'
 	}
-	return r.Tokens != Exact && unicode.IsSpace(c)
+	// Joining files leaves their byte-order marks in the middle of the text.
+	return r.Tokens != Exact && (unicode.IsSpace(c) || c == '\uFEFF')
 }
 
 // markerAt returns the marker with which s, which is not empty, begins, or "".

@@ -86,11 +86,14 @@ type View struct {
 	state
 	dir    string
 	closed atomic.Bool
+	holds  atomic.Int64 // one for being open, and one for each Hold
 }
 
 func (s *Store) newView(st *state) *View {
 	st.retain()
-	return &View{state: *st, dir: s.dir}
+	v := &View{state: *st, dir: s.dir}
+	v.holds.Store(1)
+	return v
 }
 
 // Root returns the root, which is empty in a new store. Do not modify it.
@@ -118,6 +121,24 @@ func (v *View) Err() error {
 // Close releases the View and its pages. Closing it again is harmless.
 func (v *View) Close() {
 	if !v.closed.Swap(true) {
+		v.Release()
+	}
+}
+
+// Hold keeps the pages mapped until Release, even if the View is closed
+// meanwhile. It reports false if that is too late.
+func (v *View) Hold() bool {
+	for n := v.holds.Load(); n > 0; n = v.holds.Load() {
+		if v.holds.CompareAndSwap(n, n+1) {
+			return true
+		}
+	}
+	return false
+}
+
+// Release ends a Hold that succeeded.
+func (v *View) Release() {
+	if v.holds.Add(-1) == 0 {
 		v.release()
 	}
 }

@@ -221,8 +221,16 @@ func (w *writer) seal() error {
 	if err != nil {
 		return err
 	}
+	folder, err := os.Stat(w.path)
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
-		f, err := sealFile(filepath.Join(w.path, entry.Name()), w.tableTail)
+		path := filepath.Join(w.path, entry.Name())
+		// Badger makes some files private whatever the umask. A file system
+		// that refuses this has no modes to speak of.
+		_ = os.Chmod(path, folder.Mode().Perm()&0o666)
+		f, err := sealFile(path, w.tableTail)
 		if err != nil {
 			return err
 		}
