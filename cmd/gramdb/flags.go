@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gramdb/gramdb/cmd/gramdb/internal/changes"
 	"github.com/gramdb/gramdb/cmd/gramdb/internal/output"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
@@ -95,13 +96,15 @@ func (f *outputFlag) declare(cmd *cobra.Command) {
 	choiceFlag(cmd, &f.format, "output", "%s (default table on a terminal, else tsv)", output.Table, output.TSV, output.CSV, output.JSON)
 }
 
-// writer returns a writer of rows to standard output.
-func (f *outputFlag) writer() (*output.Writer, error) {
+func (f *outputFlag) chosen() string {
 	if f.format == "" && isTerminal(os.Stdout) {
-		f.format = output.Table
+		return output.Table
 	}
-	return output.New(stdout{}, cmp.Or(f.format, output.TSV))
+	return cmp.Or(f.format, output.TSV)
 }
+
+// writer returns a writer of rows to standard output.
+func (f *outputFlag) writer() (*output.Writer, error) { return output.New(stdout{}, f.chosen()) }
 
 // print writes one whole result.
 func (f *outputFlag) print(columns []string, rows ...[]any) error {
@@ -182,36 +185,11 @@ func (f *corpusFlags) checkOrder(cmd *cobra.Command) error {
 	return nil
 }
 
-// check covers what a store cannot, since it takes a zero setting for one that
-// was not given: --order 0, --lowercase=false and --prose=false.
+// check covers what a store cannot, since it takes a zero setting for one that was not given.
 func (f *corpusFlags) check(cmd *cobra.Command, db *store.DB) error {
 	if err := f.checkOrder(cmd); err != nil {
 		return err
 	}
 	given := cmd.Flags().Changed
-	notLowercase, notProse := given("lowercase") && !f.Lowercase, given("prose") && !f.Prose
-	if !notLowercase && !notProse {
-		return nil
-	}
-	snapshot, err := db.Snapshot()
-	if err != nil {
-		return err
-	}
-	defer snapshot.Close()
-	corpus, err := snapshot.Corpus(f.name)
-	if _, missing := errors.AsType[*store.NotFoundError](err); missing {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	var asked string
-	switch have := corpus.Settings(); {
-	case notLowercase && have.Lowercase:
-		asked = "lowercase"
-	case notProse && have.Prose:
-		asked = "prose"
-	default:
-		return nil
-	}
-	return fmt.Errorf("corpus %q was created with %v, and cannot change to %s=false; leave that out, or name a new corpus", corpus.Name(), corpus.Settings(), asked)
+	return changes.CheckDenied(db, f.name, given("lowercase") && !f.Lowercase, given("prose") && !f.Prose)
 }

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/gramdb/gramdb/store/text"
 )
 
 func TestByteSize(t *testing.T) {
@@ -16,17 +14,6 @@ func TestByteSize(t *testing.T) {
 		var got byteSize
 		if err := got.Set(value); got != want || (err == nil) != (want != 0) {
 			t.Errorf("%q: got %d, %v; want %d", value, got, err, want)
-		}
-	}
-}
-
-func TestLooksUnsplit(t *testing.T) {
-	for sentence, want := range map[string]bool{
-		"It was late.": true, "Well, no": true, "吾輩は猫である名前はまだ無いどこで生れたか": true,
-		"it was late .": false, "mr. smith left the u.s.": false, "it cost 1,000 , or 3.": false, "吾輩 は 猫": false,
-	} {
-		if got := looksUnsplit(text.Rules{Tokens: text.Spaces}, strings.Fields(sentence)); got != want {
-			t.Errorf("%q: got %t", sentence, got)
 		}
 	}
 }

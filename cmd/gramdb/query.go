@@ -52,6 +52,7 @@ input is answered a statement at a time.`,
 	cmd.Flags().StringArrayVar(&q.settings, "set", nil, "bind $name, as `name=value`; may be repeated")
 	q.defaults.declare(cmd)
 	q.output.declare(cmd)
+	declareToken(cmd)
 	return cmd
 }
 
@@ -66,6 +67,10 @@ func (q *querying) run(cmd *cobra.Command, args []string) (err error) {
 	if q.params, err = parseSettings(q.settings); err != nil {
 		return err
 	}
+	if isURL(args[0]) {
+		return q.runRemote(cmd, args, scripted)
+	}
+	q.noteServer(args[0])
 	w, err := q.output.writer()
 	if err != nil {
 		return err
@@ -113,6 +118,9 @@ func (q *querying) session(ctx context.Context, db *store.DB, interactive bool) 
 // runChecked runs statements of which it is known whether any writes.
 func (q *querying) runChecked(ctx context.Context, path string, writes bool, run func(*query.Session) error) error {
 	db, err := q.open(path, writes)
+	if err == nil && writes {
+		err = awaitServer(ctx, db, lockWait)
+	}
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,10 @@ a pipe one at a time are answered one at a time.`,
   echo 'the cat sat' | gramdb score news.db --words`,
 		Args: expectStoreThenFiles(1, unlimited),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if isURL(args[0]) {
+				return a.scoreRemote(cmd, args, &flags, &out, words)
+			}
+			a.noteServer(args[0])
 			job, err := flags.job(cmd.Context(), a, args)
 			if err != nil {
 				return err
@@ -37,6 +41,7 @@ a pipe one at a time are answered one at a time.`,
 	}
 	flags.declare(cmd)
 	out.declare(cmd)
+	declareToken(cmd)
 	cmd.Flags().BoolVar(&words, "words", false, "give a row for each token")
 	return cmd
 }

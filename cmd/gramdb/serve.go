@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -9,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gramdb/gramdb/cmd/gramdb/internal/server"
+	"github.com/gramdb/gramdb/store/text"
 )
 
 func (a *app) serveCommand() *cobra.Command {
 	config := server.Config{Limits: server.DefaultLimits()}
 	upload := byteSize(config.MaxUpload)
-	var token tokenFlag
 	cmd := &cobra.Command{
 		Use:   "serve DB",
 		Short: "Answer queries and take updates over HTTP",
@@ -31,7 +32,7 @@ remove take its URL in place of DB.`,
 			if config.Timeout <= 0 || config.MaxRows <= 0 {
 				return usagef("--timeout and --max-rows must be above 0")
 			}
-			if config.Token, err = token.read(); err != nil {
+			if config.Token, err = readToken(cmd); err != nil {
 				return err
 			}
 			config.Dir, config.Memory, config.Threads = args[0], int64(a.memory), a.threads
@@ -46,7 +47,7 @@ remove take its URL in place of DB.`,
 	flags.DurationVar(&config.Timeout, "timeout", config.Timeout, "most time for a query; score, add and remove have ten times as long")
 	flags.Int64Var(&config.MaxRows, "max-rows", config.MaxRows, "most rows in the answer to a query")
 	flags.Var(&upload, "max-upload", "most bytes of files in a request")
-	token.declare(cmd)
+	declareToken(cmd)
 	return cmd
 }
 
@@ -71,26 +72,35 @@ func (a *app) serve(cmd *cobra.Command, config server.Config) error {
 	if config.Write {
 		mode = "reading and writing"
 	}
+	if withdraw, err := server.Announce(config.Dir, url); err == nil {
+		a.cleanup = append(a.cleanup, withdraw)
+	} else {
+		a.status.notice(fmt.Sprintf("other commands will not know of this server: %v", err))
+	}
 	a.status.notice(fmt.Sprintf("serving %s (%s) at %s", config.Dir, mode, url))
 	return s.Serve(cmd.Context(), listener)
 }
 
-// A tokenFlag is --token-file. No flag takes the token itself, since other users
-// can see a command line.
-type tokenFlag struct{ path string }
+const longestToken = 4096
 
-func (f *tokenFlag) declare(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.path, "token-file", "", "`file` that holds the server's token (default $"+server.TokenVariable+")")
+// declareToken declares --token-file. No flag takes the token itself, since other
+// users can see a command line.
+func declareToken(cmd *cobra.Command) {
+	cmd.Flags().String("token-file", "", "`file` that holds the server's token (default $"+server.TokenVariable+")")
 }
 
-func (f *tokenFlag) read() (string, error) {
+func readToken(cmd *cobra.Command) (string, error) {
 	token := os.Getenv(server.TokenVariable)
-	if f.path != "" {
-		content, err := os.ReadFile(f.path)
-		if err != nil {
+	if path := cmd.Flag("token-file").Value.String(); path != "" {
+		var err error
+		if token, err = readText(text.File(path), longestToken); err != nil {
 			return "", err
+		} else if strings.TrimSpace(token) == "" {
+			return "", fmt.Errorf("%s is empty; put the token in it", path)
 		}
-		token = string(content)
 	}
-	return strings.TrimSpace(token), nil
+	if token = strings.TrimSpace(token); strings.ContainsFunc(token, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return "", errors.New("the token must be one line of ASCII letters, digits and punctuation")
+	}
+	return token, nil
 }

@@ -30,6 +30,8 @@ func expect(least, most int) cobra.PositionalArgs {
 		case len(args) < least:
 			missing := strings.TrimSuffix(strings.Fields(cmd.Use)[1+len(args)], "...")
 			return usagef("%s is missing: the form is gramdb %s", missing, cmd.Use)
+		case len(args) > 0 && isURL(args[0]) && cmd.Flag("token-file") == nil:
+			return usagef("this command needs a store's folder; only query, score, add and remove take a server's URL")
 		case most != unlimited && len(args) > most:
 			return usagef("unexpected argument %q: the form is gramdb %s", args[most], cmd.Use)
 		}

@@ -180,6 +180,7 @@ func (f *fixture) ask(q Request) net.Conn {
 
 func (f *fixture) hear(conn net.Conn) answer {
 	f.t.Helper()
+	conn.SetDeadline(time.Now().Add(time.Minute))
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	if err != nil {
 		f.t.Fatal(err)

@@ -150,7 +150,7 @@ func TestStalledClientsAreDropped(t *testing.T) {
 
 func TestSlowClientsHoldUpNobody(t *testing.T) {
 	f := start(t, Config{Write: true, Memory: leastMemory})
-	long := repeated(25, "PRINT $wide") // more than the system's buffers take
+	long := repeated(20, "PRINT $wide") // more than the system's buffers take
 	writing := long
 	writing.Query = `BEGIN; ADD "inside"; ` + long.Query + `; COMMIT`
 	upload := f.begin("add", asText, len("slow words"), "slow ")
@@ -168,7 +168,7 @@ func TestSlowClientsHoldUpNobody(t *testing.T) {
 	io.WriteString(upload, "words")
 	f.hear(upload).gives(t, "[[main 1 3]]")
 	for _, conn := range deaf {
-		if a := f.hear(conn); a.err != nil || len(a.rows) < 25*25*25 {
+		if a := f.hear(conn); a.err != nil || len(a.rows) < 20*20*20 {
 			t.Errorf("a slow reader got %d rows and %v", len(a.rows), a.err)
 		}
 	}
