@@ -42,6 +42,7 @@ var suites = []suite{
 	{"update", "adding --extra, whole and a sentence at a time", (*bench).update},
 	{"arpa", "writing and importing ARPA files, and agreement with KenLM on both", (*bench).arpa},
 	{"tables", "a count table out and back in, and scoring of JSONL", (*bench).tables},
+	{"serve", "requests to gramdb serve, with and without writes, and its batch scoring", (*bench).serve},
 	{"scale", "a generated corpus ten times as large, in bounded memory", (*bench).scale},
 }
 
