@@ -113,6 +113,12 @@ func TestExportsAreExactAndNormalised(t *testing.T) {
 		for _, name := range []string{"kn", "wb", "absolute", "jm", "katz", "mle"} {
 			singles = append(singles, kind(name, "a", order), kind(name, "b", order))
 		}
+		for _, name := range []string{"kn", "absolute", "jm", "katz", "mle"} {
+			// Some refuse a table with cut-offs.
+			if _, err := models.Build(w.snapshot(), kind(name, "table", order)); err == nil {
+				singles = append(singles, kind(name, "table", order))
+			}
+		}
 		mixtures := []models.Spec{
 			mix(0.3, kind("kn", "a", order), kind("katz", "a", lower)),
 			mix(0.6, kind("kn", "a", lower), kind("wb", "b", order)),
