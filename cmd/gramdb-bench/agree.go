@@ -17,7 +17,8 @@ func (b *bench) agree() error {
 	if err := b.needModels(); err != nil {
 		return err
 	}
-	return errors.Join(b.agreeTotals(), b.agreePerplexity(), b.agreeWords())
+	probing := b.model + ".probing"
+	return errors.Join(b.agreeTotals(), b.agreePerplexity("", mainStore, probing), b.agreeWords("", mainStore, probing))
 }
 
 // same reports two figures, and fails if they differ by more than a share.
@@ -69,13 +70,14 @@ func (b *bench) agreeTotals() (faults error) {
 	return faults
 }
 
-func (b *bench) agreePerplexity() (faults error) {
+// agreePerplexity compares a store with a model file of KenLM's, in rows that begin with prefix.
+func (b *bench) agreePerplexity(prefix, store, model string) (faults error) {
 	names := []string{"tokens", "oov", "perplexity", "perplexity_known"}
-	ours, err := b.table(b.perplexityOf(mainStore), names...)
+	ours, err := b.table(b.perplexityOf(store), names...)
 	if err != nil {
 		return err
 	}
-	summary, _, err := b.output(b.kenlmQuery("probing", "summary"))
+	summary, _, err := b.output(b.queryFile(model, "summary"))
 	if err != nil {
 		return err
 	}
@@ -85,17 +87,17 @@ func (b *bench) agreePerplexity() (faults error) {
 			share = tolerance
 		}
 		theirs, err := numberAfter(summary, label)
-		faults = errors.Join(faults, err, b.same(names[i], ours[i][0], "KenLM", theirs, share))
+		faults = errors.Join(faults, err, b.same(prefix+names[i], ours[i][0], "KenLM", theirs, share))
 	}
 	return faults
 }
 
-func (b *bench) agreeWords() error {
-	ours, err := b.table(b.ours("score", mainStore, testFile, "--words"), "log10")
+func (b *bench) agreeWords(prefix, store, model string) error {
+	ours, err := b.table(b.ours("score", store, testFile, "--words"), "log10")
 	if err != nil {
 		return err
 	}
-	c := b.kenlmQuery("probing", "word")
+	c := b.queryFile(model, "word")
 	c.stdout = "words.txt"
 	if _, err := b.run(c); err != nil {
 		return err
@@ -111,7 +113,7 @@ func (b *bench) agreeWords() error {
 		return err
 	}
 	gap, err := widestGap(ours[0], theirs)
-	b.compare("largest difference from KenLM in a word's log10", plain(math.Round(gap*1e9)/1e9), "", figure{})
+	b.compare(prefix+"largest difference from KenLM in a word's log10", plain(math.Round(gap*1e9)/1e9), "", figure{})
 	return err
 }
 

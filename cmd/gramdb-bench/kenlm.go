@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 )
 
 // layouts are KenLM's two lossless binary formats: the fast, and the small.
@@ -16,7 +15,11 @@ func (b *bench) theirs(program string, args ...string) command {
 
 // kenlmQuery scores the test text, and prints at a level: summary, sentence or word.
 func (b *bench) kenlmQuery(layout, level string) command {
-	c := b.theirs("query", "-v", level, b.model+"."+layout)
+	return b.queryFile(b.model+"."+layout, level)
+}
+
+func (b *bench) queryFile(model, level string) command {
+	c := b.theirs("query", "-v", level, model)
 	c.stdin = testFile
 	return c
 }
@@ -27,7 +30,7 @@ func (b *bench) buildKenLM(wanted ...string) (costs []sample, _ error) {
 	defer settle()
 	defer os.Remove(b.path(arpa))
 	b.say("lmplz")
-	estimate, err := b.run(b.theirs("lmplz", "-o", strconv.Itoa(b.order), "-S", "4G", "-T", "./", "--discount_fallback", "--text", trainFile, "--arpa", arpa))
+	estimate, err := b.run(b.lmplz(arpa))
 	if err != nil {
 		return nil, err
 	}
