@@ -52,11 +52,13 @@ func TestScripts(t *testing.T) {
 	}
 }
 
-// TestLanguageReference runs each gq block on a store of its own. The text block
+func TestLanguageReference(t *testing.T) { runExamples(t, "language.md") }
+
+// runExamples runs each gq block of a page on a store of its own. The text block
 // after it is what it shows; without one it must succeed and show nothing.
-func TestLanguageReference(t *testing.T) {
+func runExamples(t *testing.T, name string) {
 	example := regexp.MustCompile("(?s)```gq\n(.*?)```\n(\n```text\n.*?```\n)?")
-	golden(t, filepath.Join(packageDir, "..", "docs", "language.md"), func(page string) string {
+	golden(t, filepath.Join(packageDir, "..", "docs", name), func(page string) string {
 		return example.ReplaceAllStringFunc(page, func(block string) string {
 			script := example.FindStringSubmatch(block)[1]
 			lines, failed := newTranscript(t, false).run(script)

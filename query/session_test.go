@@ -55,6 +55,8 @@ func TestErrorsUnwrapToTheirCause(t *testing.T) {
 		{noFiles, `REMOVE FILE "news.txt"`, query.ErrNoFiles},
 		{noFiles, `SCORE FILE "test.txt"`, query.ErrNoFiles},
 		{noFiles, `SEGMENT FILE "test.txt"`, query.ErrNoFiles},
+		{noFiles, `TRAIN m = pdfa(file="cv.att") ON "t a"`, query.ErrNoFiles},
+		{noFiles, `PARSE FILE "test.txt"`, query.ErrNoFiles},
 		{noFiles, `PRINT (PERPLEXITY FILE "test.txt")`, query.ErrNoFiles},
 		{noFiles, `FOR line IN FILE "test.txt" { PRINT line; }`, query.ErrNoFiles},
 		{noFiles, `USE mix(kn(), kn(web)) TUNED ON FILE "test.txt"`, query.ErrNoFiles},
