@@ -55,16 +55,16 @@ func (a *app) start(cmd *cobra.Command) error {
 	return pprof.StartCPUProfile(profile)
 }
 
+func (a *app) options() store.Options {
+	return store.Options{Memory: int64(a.memory), Threads: a.threads, Notice: a.status.notice, Progress: a.status.progress}
+}
+
 // open opens a store until the command ends. With create, the store need not
 // exist, and comes to be at the first commit.
 func (a *app) open(path string, create bool) (*store.DB, error) {
-	db, err := store.Open(path, store.Options{
-		Create:   create,
-		Memory:   int64(a.memory),
-		Threads:  a.threads,
-		Notice:   a.status.notice,
-		Progress: a.status.progress,
-	})
+	opts := a.options()
+	opts.Create = create
+	db, err := store.Open(path, opts)
 	if err == nil {
 		a.cleanup = append(a.cleanup, db.Close)
 	}
