@@ -24,6 +24,7 @@ import (
 	"hash/crc32"
 	"io"
 
+	"github.com/gramdb/gramdb/store/internal/varint"
 	"github.com/gramdb/gramdb/store/text"
 	"github.com/gramdb/gramdb/trie"
 )
@@ -126,20 +127,20 @@ func (b *Block) Read(r io.Reader) error {
 		return ErrDamaged
 	}
 	b.Header = Header{Partition: int(binary.BigEndian.Uint32(frame[4:]))}
-	in := decoder{rest: frame[prefixSize:end]}
-	if json.Unmarshal(in.sized(), &b.Header) != nil || !b.valid() || !b.readWords(&in) {
+	in := varint.Decoder{Rest: frame[prefixSize:end]}
+	if json.Unmarshal(in.Bytes(), &b.Header) != nil || !b.valid() || !b.readWords(&in) {
 		return ErrDamaged
 	}
-	b.Records = in.rest
+	b.Records = in.Rest
 	return nil
 }
 
-func (b *Block) readWords(in *decoder) bool {
+func (b *Block) readWords(in *varint.Decoder) bool {
 	b.words, b.spelled = b.words[:0], b.spelled[:0]
 	var previous []byte
-	for range in.uvarint() {
-		shared, further, start := in.uvarint(), in.sized(), len(b.spelled)
-		if in.failed || shared > uint64(len(previous)) || start > maxSize {
+	for range in.Number() {
+		shared, further, start := in.Number(), in.Bytes(), len(b.spelled)
+		if in.Bad || shared > uint64(len(previous)) || start > maxSize {
 			return false
 		}
 		b.spelled = append(append(b.spelled, previous[:shared]...), further...)
@@ -149,7 +150,7 @@ func (b *Block) readWords(in *decoder) bool {
 		}
 		b.words, previous = append(b.words, word), word
 	}
-	return !in.failed
+	return !in.Bad
 }
 
 func isMarker(word []byte) bool {
@@ -171,29 +172,4 @@ func seal(frame []byte) ([]byte, error) {
 	}
 	binary.BigEndian.PutUint32(frame[8:], uint32(size))
 	return binary.BigEndian.AppendUint32(frame, checksum(frame)), nil
-}
-
-// A decoder takes values off untrusted bytes. After a failure it gives zeros.
-type decoder struct {
-	rest   []byte
-	failed bool
-}
-
-func (d *decoder) uvarint() uint64 {
-	value, n := binary.Uvarint(d.rest)
-	if n <= 0 {
-		d.rest, d.failed = nil, true
-		return 0
-	}
-	d.rest = d.rest[n:]
-	return value
-}
-
-func (d *decoder) sized() (value []byte) {
-	if size := d.uvarint(); size <= uint64(len(d.rest)) {
-		value, d.rest = d.rest[:size], d.rest[size:]
-	} else {
-		d.rest, d.failed = nil, true
-	}
-	return value
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/gramdb/gramdb/store/internal/varint"
 	"github.com/gramdb/gramdb/trie"
 )
 
@@ -38,25 +39,25 @@ func appendRecord(dst []byte, previous, next []trie.Word, count int64) []byte {
 func Records(records []byte, order int, numbers []trie.Word, visit func(ngram []trie.Word, count int64) error) error {
 	var k, ngram [trie.MaxOrder]trie.Word
 	last, limit := order-1, uint64(len(numbers))
-	for in := (decoder{rest: records}); len(in.rest) > 0; {
-		shared, count := int(in.rest[0]>>4), uint64(in.rest[0]&15)
-		in.rest = in.rest[1:]
-		step := in.uvarint()
+	for in := (varint.Decoder{Rest: records}); len(in.Rest) > 0; {
+		shared, count := int(in.Rest[0]>>4), uint64(in.Rest[0]&15)
+		in.Rest = in.Rest[1:]
+		step := in.Number()
 		if shared > last || step == 0 || step >= limit-uint64(k[shared]) {
 			return ErrDamaged
 		}
 		k[shared] += trie.Word(step)
 		for i := shared + 1; i <= last; i++ {
-			word := in.uvarint()
+			word := in.Number()
 			if word >= limit {
 				return ErrDamaged
 			}
 			k[i] = trie.Word(word)
 		}
 		if count == 0 {
-			count = in.uvarint()
+			count = in.Number()
 		}
-		if in.failed || count == 0 || count > math.MaxInt64 || k[last] <= trie.Begin {
+		if in.Bad || count == 0 || count > math.MaxInt64 || k[last] <= trie.Begin {
 			return ErrDamaged
 		}
 		// A context is of full length unless it begins the sentence, and never ends one.

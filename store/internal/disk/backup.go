@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/gramdb/gramdb/store/internal/varint"
 )
 
 // A backup is the magic and then records. A record is a little-endian header (a
@@ -117,9 +119,9 @@ func (b *backupReader) start() (manifest, error) {
 	if version > formatVersion {
 		return manifest{}, newerFormat("the backup", uint32(version))
 	}
-	d := decoder{rest: bytes.Clone(data)}
-	m := manifest{generation: d.number(), next: d.number(), root: d.bytes()}
-	if d.bad || m.next == 0 || m.next >= 1<<63 {
+	d := varint.Decoder{Rest: bytes.Clone(data)}
+	m := manifest{generation: d.Number(), next: d.Number(), root: d.Bytes()}
+	if d.Bad || m.next == 0 || m.next >= 1<<63 {
 		return manifest{}, badBackup("has a malformed header")
 	}
 	return m, nil

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
+
+	"github.com/gramdb/gramdb/store/internal/varint"
 )
 
 // The manifest is the magic, a little-endian uint32 format version, a body, and
@@ -88,51 +90,22 @@ func decodeManifest(path string, raw []byte) (manifest, error) {
 	if version := binary.LittleEndian.Uint32(raw[len(manifestMagic):]); version > formatVersion {
 		return manifest{}, newerFormat(path, version)
 	}
-	d := decoder{rest: raw[header:end]}
-	m := manifest{generation: d.number(), next: d.number(), root: d.bytes()}
-	for n := d.number(); n > 0 && !d.bad; n-- {
+	d := varint.Decoder{Rest: raw[header:end]}
+	m := manifest{generation: d.Number(), next: d.Number(), root: d.Bytes()}
+	for n := d.Number(); n > 0 && !d.Bad; n-- {
 		p := part{
-			segment: &segment{name: string(d.bytes()), first: d.number(), end: d.number()},
-			live:    tally{d.size(), d.size()},
-			dead:    tally{d.size(), d.size()},
-			credit:  d.size(),
+			segment: &segment{name: string(d.Bytes()), first: d.Number(), end: d.Number()},
+			live:    tally{d.Size(), d.Size()},
+			dead:    tally{d.Size(), d.Size()},
+			credit:  d.Size(),
 		}
-		for n := d.number(); n > 0 && !d.bad; n-- {
-			p.files = append(p.files, file{string(d.bytes()), d.size(), d.size(), d.size(), uint32(d.number())})
+		for n := d.Number(); n > 0 && !d.Bad; n-- {
+			p.files = append(p.files, file{string(d.Bytes()), d.Size(), d.Size(), d.Size(), uint32(d.Number())})
 		}
 		m.parts = append(m.parts, p)
 	}
-	if d.bad || len(d.rest) > 0 {
+	if d.Bad || len(d.Rest) > 0 {
 		return manifest{}, corrupt(path, "it cannot be parsed")
 	}
 	return m, nil
-}
-
-// A decoder reads uvarints and strings, and remembers running out of them.
-type decoder struct {
-	rest []byte
-	bad  bool
-}
-
-func (d *decoder) number() uint64 {
-	value, n := binary.Uvarint(d.rest)
-	if n <= 0 {
-		d.rest, d.bad = nil, true
-		return 0
-	}
-	d.rest = d.rest[n:]
-	return value
-}
-
-func (d *decoder) size() int64 { return int64(d.number() &^ (1 << 63)) }
-
-func (d *decoder) bytes() []byte {
-	n := d.number()
-	if n == 0 || n > uint64(len(d.rest)) {
-		d.bad = d.bad || n > 0
-		return nil
-	}
-	b := d.rest[:n:n]
-	d.rest = d.rest[n:]
-	return b
 }

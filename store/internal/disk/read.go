@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/dgraph-io/badger/v4"
+	"github.com/gramdb/gramdb/store/internal/varint"
 )
 
 // cacheSlots gives each id its own slot, unless the ids are many or sparse.
@@ -164,8 +165,8 @@ func (g *segment) scanRange(from, to uint64, visit pageVisitor) error {
 func (g *segment) appendFreed(ids []uint64) ([]uint64, error) {
 	list, err := g.read(freedID)
 	id := uint64(0)
-	for d := (decoder{rest: list}); len(d.rest) > 0; {
-		id += d.number()
+	for d := (varint.Decoder{Rest: list}); len(d.Rest) > 0; {
+		id += d.Number()
 		ids = append(ids, id)
 	}
 	return ids, err
