@@ -39,6 +39,11 @@ func run(args []string) int {
 	a := &app{status: newStatus(os.Stderr)}
 	ctx := stopOnSignal(a.status)
 	root := a.rootCommand()
+	for i, arg := range args {
+		if strings.HasPrefix(arg, "-- ") { // statements that open with a comment, not a flag
+			args[i] = " " + arg
+		}
+	}
 	root.SetArgs(args)
 	var help strings.Builder // cobra would ignore a failure to write it
 	root.SetOut(&help)
