@@ -8,7 +8,7 @@ import (
 // KN returns interpolated modified Kneser-Ney, as KenLM's lmplz estimates it, at
 // any order up to the corpus's. An order of 0 means the corpus's.
 func KN(c *store.Corpus, order int) (*Model, error) {
-	return newCounted(c, order, Spec{Kind: "kn"}, smoothKN)
+	return usable(newCounted(c, order, Spec{Kind: "kn"}, smoothKN))
 }
 
 func smoothKN(n *ngram, _ Spec) error {

@@ -25,7 +25,7 @@ func newMixture(spec Spec, parts []*Model) (_ *Model, err error) {
 	if spec.Weights, err = checkWeights(spec.Weights, len(parts)); err != nil {
 		return nil, err
 	}
-	mix := &mixture{vocabulary: parts[0].Vocabulary(), prior: spec.Weights, bySentence: spec.Options["level"] == "sentence"}
+	mix := &mixture{vocabulary: parts[0].Vocabulary(), bySentence: spec.Options["level"] == "sentence"}
 	mix.classes = sync.OnceValues(mix.classify)
 	spec.Corpus, spec.Parts = "", nil
 	for _, part := range parts {
@@ -60,7 +60,27 @@ func newMixture(spec Spec, parts []*Model) (_ *Model, err error) {
 		}
 		mix.components = append(mix.components, c)
 	}
-	return newModel(parts[0].snapshot, spec, mix), nil
+	m := newModel(parts[0].snapshot, spec, mix)
+	mix.prior, m.empty = withoutEmpty(spec.Weights, parts)
+	return m, nil
+}
+
+// withoutEmpty shares the weights of empty parts among the others, if any are left.
+func withoutEmpty(weights []float64, parts []*Model) (shared []float64, empty error) {
+	shared, sum := slices.Clone(weights), 0.0
+	for i, part := range parts {
+		if part.empty != nil {
+			shared[i], empty = 0, part.empty
+		}
+		sum += shared[i]
+	}
+	if empty == nil || sum == 0 {
+		return weights, empty
+	}
+	for i := range shared {
+		shared[i] /= sum
+	}
+	return shared, nil
 }
 
 // checkWeights allows for rounding in written weights, and takes it out.

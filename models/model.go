@@ -25,6 +25,9 @@ type Model struct {
 	limit     Word
 	unlimited bool      // the estimator has no fixed order
 	idle      sync.Pool // of *scratch
+	// empty says that there is no text to estimate from. Such a model can only
+	// be described, saved, or be a part of a mixture, where it has no weight.
+	empty error
 
 	// These are made when first needed.
 	unigram    func() (*Model, error)
@@ -45,6 +48,14 @@ func newModel(snapshot *store.Snapshot, spec Spec, e Estimator) *Model {
 	m.unigram = sync.OnceValues(m.newUnigram)
 	m.oneClass, m.dictionary = fromLexicon(m, dist.OneClass), fromLexicon(m, segment.NewDictionary)
 	return m
+}
+
+// usable passes on a new model unless it is empty.
+func usable(m *Model, err error) (*Model, error) {
+	if err == nil && m.empty != nil {
+		return nil, m.empty
+	}
+	return m, err
 }
 
 // Normalised reports whether the model gives probabilities. If not, as with

@@ -36,23 +36,26 @@ type ngram struct {
 }
 
 // checkOrder resolves an order of 0 to the corpus's (for count tables, the highest
-// with rows), and checks that there is something to estimate from.
+// with rows).
 func checkOrder(c *store.Corpus, order int) (int, error) {
-	top := c.Order()
-	for top > 0 && c.Stats(top).Total == 0 {
-		top--
-	}
-	switch {
-	case top == 0:
-		return 0, fmt.Errorf("corpus %q is empty; add text to it first", c.Name())
+	switch top := highestOrder(c); {
 	case order < 0 || order > c.Order():
 		return 0, fmt.Errorf("corpus %q has order %d, so a model's order must be from 1 to %[2]d, not %d", c.Name(), c.Order(), order)
-	case order == 0 && c.Listed():
+	case order == 0 && c.Listed() && top > 0:
 		return top, nil
 	case order == 0:
 		return c.Order(), nil
 	}
 	return order, nil
+}
+
+// highestOrder returns the highest order with any count, or 0.
+func highestOrder(c *store.Corpus) int {
+	top := c.Order()
+	for top > 0 && c.Stats(top).Total == 0 {
+		top--
+	}
+	return top
 }
 
 // A smoothing gives a model of raw counts its formula or rule, from a spec's options.
@@ -68,7 +71,11 @@ func newCounted(c *store.Corpus, order int, spec Spec, smooth smoothing) (*Model
 		return nil, err
 	}
 	spec.Corpus = c.Name()
-	return newModel(c.Snapshot(), spec.with("order", float64(n.order)), n), nil
+	m := newModel(c.Snapshot(), spec.with("order", float64(n.order)), n)
+	if highestOrder(c) == 0 {
+		m.empty = fmt.Errorf("corpus %q is empty; add text to it first", c.Name())
+	}
+	return m, nil
 }
 
 func (n *ngram) Vocabulary() Vocabulary { return n.corpus }

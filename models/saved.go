@@ -22,12 +22,12 @@ func Named(name string) Spec { return Spec{Name: name} }
 func Save(ctx context.Context, tx *store.Tx, name string, spec Spec) error {
 	snapshot := tx.Snapshot()
 	defer snapshot.Close()
-	m, err := Build(snapshot, spec)
+	spec, err := Describe(snapshot, spec)
 	if err != nil {
 		return err
 	}
 	a := store.Artefact{Name: name, Kind: specKind}
-	if a.Data, err = json.Marshal(m.spec.stored(&a)); err != nil {
+	if a.Data, err = json.Marshal(spec.stored(&a)); err != nil {
 		return err
 	}
 	slices.Sort(a.Uses)

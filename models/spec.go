@@ -65,6 +65,20 @@ const maxParts = 1024
 
 // Build makes the model that a spec describes.
 func Build(snapshot *store.Snapshot, spec Spec) (*Model, error) {
+	return usable(assemble(snapshot, spec))
+}
+
+// Describe checks a spec and fills in its defaults. Unlike Build, it accepts a
+// model whose corpora are still empty.
+func Describe(snapshot *store.Snapshot, spec Spec) (Spec, error) {
+	m, err := assemble(snapshot, spec)
+	if err != nil {
+		return Spec{}, err
+	}
+	return m.spec, nil
+}
+
+func assemble(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 	defer snapshot.Hold().Release()
 	left := maxParts
 	spec, err := resolve(snapshot, spec, &left)

@@ -91,6 +91,11 @@ func maximise(ctx context.Context, weights []float64, round func([]float64) []fl
 // likelihoods returns a row for each word or sentence, in proportion to the
 // probability that each component gives it.
 func (m *mixture) likelihoods(ctx context.Context, words []Word) ([]float64, error) {
+	for _, c := range m.components {
+		if c.empty != nil {
+			return nil, c.empty
+		}
+	}
 	n, p := len(m.components), m.wordPredictor()
 	rows, out := make([]float64, n*len(words)), make([]Prediction, len(words))
 	for i := range n {

@@ -110,11 +110,11 @@ func showCorpora(v *view, out *result) error {
 
 func showModels(v *view, out *result) error {
 	return eachName(v.Artefacts, &modelsTable, out, func(name string) error {
-		m, err := v.build(models.Named(name))
+		spec, err := models.Describe(v.Snapshot, models.Named(name))
 		if err != nil {
 			return err
 		}
-		return out.row(name, m.Spec().Kind, definition(m.Spec()))
+		return out.row(name, spec.Kind, definition(spec))
 	})
 }
 

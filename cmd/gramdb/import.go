@@ -30,7 +30,7 @@ func (a *app) importCommand() *cobra.Command {
 FILE may be compressed, a folder, or - for standard input. All the files are
 imported, or none. Count tables add up, so they can be imported a shard at a time.
 
-Imported words keep their bytes: --tokens and --lowercase govern only later text.`,
+Imported words keep their bytes: --tokens, --lowercase and --prose govern only later text.`,
 		Example: `  gramdb import lm.db speech speech.arpa.gz --format arpa
   gramdb import lm.db news counts.txt.gz --format counts
   gramdb import lm.db web web1t/data/ --format web1t --order 3
@@ -48,6 +48,7 @@ Imported words keep their bytes: --tokens and --lowercase govern only later text
 	choiceFlag(cmd, (*string)(&im.corpus.Tokens), "tokens", "%s, for later text (default exact)",
 		string(text.Spaces), string(text.Words), string(text.Chars), string(text.Exact))
 	flags.BoolVar(&im.corpus.Lowercase, "lowercase", false, "fold later text and queries to lower case")
+	flags.BoolVar(&im.corpus.Prose, "prose", false, "split later text into sentences, words and punctuation")
 	im.input.declareDecoding(cmd)
 	im.output.declare(cmd)
 	return cmd

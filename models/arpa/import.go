@@ -53,7 +53,7 @@ func (d *decoder) top() int { return len(d.declared) }
 // cut turns the end of the content into a fault.
 func (d *decoder) cut(err error) error {
 	if err == io.EOF {
-		return d.errorf(d.taken, `the file ends before \end\, so it was cut short; copy or write it again`)
+		return d.errorf(d.taken+min(1, len(d.partial)), `the file ends before \end\, so it was cut short; copy or write it again`)
 	}
 	return err
 }

@@ -49,7 +49,8 @@ func (l *lines) fill() error {
 				return err
 			}
 		}
-		if l.ended && len(data) > 0 && data[len(data)-1] != '\n' {
+		// Any other last line without an ending was cut, and is not to be read as whole.
+		if l.ended && bytes.HasSuffix(trim(data), []byte(`\end\`)) {
 			data = append(data, '\n')
 		}
 		for rest := data; ; {

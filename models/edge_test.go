@@ -63,3 +63,26 @@ func TestWeightedTextCountsAsOftenAsItSays(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
+
+func TestAnEmptyPartGivesUpItsWeight(t *testing.T) {
+	db := must(store.Open(t.TempDir(), store.Options{Create: true}))
+	defer db.Close()
+	must(db.Add(ctx, store.Update{}, text.String("a b\nb c")))
+	tx := must(db.Begin(ctx))
+	defer tx.Rollback()
+	check(tx.Create(ctx, "typed", store.Settings{}))
+	snapshot := tx.Snapshot()
+	defer snapshot.Close()
+	full := models.Spec{Kind: "kn", Corpus: "main"}
+	want := must(must(models.Build(snapshot, full)).Score(ctx, "a c d"))
+	for _, kind := range []string{"kn", "wb", "katz", "addk", "mle", "jm", "absolute"} {
+		empty := models.Spec{Kind: kind, Corpus: "typed"}
+		check(models.Save(ctx, tx, "later", empty))
+		if got := must(must(models.Build(snapshot, models.Spec{Kind: "mix", Parts: []models.Spec{empty, full}})).Score(ctx, "a c d")); got != want {
+			t.Errorf("with an empty %s, got %+v, want %+v", kind, got, want)
+		}
+		if _, err := models.Build(snapshot, models.Spec{Kind: "mix", Parts: []models.Spec{empty, empty}}); err == nil {
+			t.Errorf("built a mixture of nothing but an empty %s", kind)
+		}
+	}
+}
