@@ -2,7 +2,6 @@ package text
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"unicode"
 	"unicode/utf8"
@@ -19,16 +18,12 @@ type chunk struct {
 	final     bool // of its source
 }
 
-// maxRecord bounds what must be held whole: a record, or text with no place to cut.
-const maxRecord = 256 << 20
-
-var errLongRecord = errors.New("a line or record runs past 256 MiB: close any open quote, or split it")
-
 // A cutter divides one source into chunks.
 type cutter struct {
 	*layout
-	in   input
-	size int // of a full chunk
+	in      input
+	size    int // of a full chunk
+	longest int // of what must be held whole
 
 	rest      []byte // read, but not yet in a chunk
 	header    []byte // of a table, until it is in a chunk
@@ -82,11 +77,11 @@ func (c *cutter) next(ch *chunk) error {
 			c.answered, c.header = idle, nil
 			return nil
 		}
-		if len(buf) >= maxRecord {
-			return c.errorAt(c.line, errLongRecord)
+		if len(buf) >= c.longest {
+			return c.errorAt(c.line, &TooLongError{Limit: c.longest})
 		}
 		if len(buf) >= want {
-			want = min(2*len(buf), maxRecord)
+			want = min(2*len(buf), c.longest)
 		}
 	}
 }

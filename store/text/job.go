@@ -32,6 +32,8 @@ type job struct {
 	names  map[string]string // of JSON members, so that each is allocated once
 }
 
+func newJob() *job { return &job{done: make(chan struct{}, 1)} }
+
 var errNoRecord = errors.New("no record")
 
 // run tokenises the chunk. Text is nearly always good, so it is checked record

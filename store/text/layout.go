@@ -38,7 +38,7 @@ type parser func(j *job, data []byte, record *Record) (size int, err error)
 
 func newLayout(source Source, rules Rules, opts Options) (*layout, error) {
 	l := &layout{source: source, rules: rules, records: opts.Records, field: cmp.Or(source.Field, "text")}
-	switch l.format = cmp.Or(strings.ToLower(source.Format), formatOf(source.Name)); l.format {
+	switch l.format = source.ReadAs(); l.format {
 	case formatText:
 		l.parse = parseLine
 	case formatJSONL:
@@ -78,6 +78,9 @@ func uncompressedName(name string) string {
 	}
 	return name
 }
+
+// ReadAs returns the format in which s is read: its Format, or else its name's.
+func (s Source) ReadAs() string { return cmp.Or(strings.ToLower(s.Format), formatOf(s.Name)) }
 
 // formatOf returns the format that a file's name suggests.
 func formatOf(name string) string {

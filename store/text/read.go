@@ -6,12 +6,14 @@ import (
 	"crypto/sha256"
 	"runtime"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // Options control Read. The zero value suits counting.
 type Options struct {
 	Threads int   // by default, all cores
-	Memory  int64 // bounds the blocks in flight; 0 for no bound
+	Memory  int64 // bounds the blocks in flight, and so the longest record; 0 for no bound
 	// Records asks for a Record for each line or record, blank ones too. Prose
 	// is then split within each record, and lines are not joined.
 	Records bool
@@ -96,8 +98,12 @@ func (r *reading) parallel(ctx context.Context) error {
 	threads, jobs, size := r.opts.plan()
 	free, work, ordered := make(chan *job, jobs), make(chan *job, jobs), make(chan *job, jobs)
 	for range jobs {
-		free <- &job{done: make(chan struct{}, 1)}
+		free <- newJob()
 	}
+	// A long record swells its block, so bytes in flight are counted as well as jobs.
+	swollen := 2 * size
+	room := semaphore.NewWeighted(int64(jobs * swollen))
+	weight := func(j *job) int64 { return int64(min(len(j.data), jobs*swollen)) }
 	var running sync.WaitGroup
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -115,6 +121,9 @@ func (r *reading) parallel(ctx context.Context) error {
 				return nil
 			}
 		}, func(j *job) error {
+			if err := room.Acquire(ctx, weight(j)); err != nil {
+				return err
+			}
 			work <- j
 			ordered <- j
 			return nil
@@ -137,6 +146,9 @@ func (r *reading) parallel(ctx context.Context) error {
 		}
 		if err := r.deliver(j); err != nil {
 			return err
+		}
+		if room.Release(weight(j)); len(j.data) > swollen {
+			j = newJob() // to let go of its buffers
 		}
 		free <- j
 	}
@@ -172,7 +184,7 @@ func (r *reading) cut(ctx context.Context, size int, take func() *job, submit fu
 		if err != nil {
 			return err
 		}
-		c := cutter{layout: layout, in: in, size: cmp.Or(r.opts.blockSize, size), line: 1, answered: i == 0}
+		c := cutter{layout: layout, in: in, size: cmp.Or(r.opts.blockSize, size), longest: r.opts.recordLimit(), line: 1, answered: i == 0}
 		for !c.done && err == nil {
 			j := take()
 			if err = ctx.Err(); err != nil {
