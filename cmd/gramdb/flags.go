@@ -24,13 +24,13 @@ import (
 func (a *app) globalFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	a.memory = store.DefaultMemory
-	flags.Var(&a.memory, "memory", "most memory to use, such as 256M or 4G")
+	flags.Var(memorySize{&a.memory}, "memory", "most memory to use, such as 256M or 4G")
 	flags.IntVar(&a.threads, "threads", 0, "most cores to use (default all)")
 	flags.StringVar(&a.cpuProfile, "cpu-profile", "", "write a CPU profile to this `file`")
 	flags.Lookup("cpu-profile").Hidden = true
 }
 
-// A byteSize is a memory budget, written as 256M, 1.5G or 2GiB. Units are powers of 1024.
+// A byteSize is a number of bytes, written as 256M, 1.5G or 2GiB. Units are powers of 1024.
 type byteSize int64
 
 const sizeUnits = "KMGT"
@@ -44,8 +44,8 @@ func (s *byteSize) Set(value string) error {
 	switch n *= scale; {
 	case err != nil || !(n < 1<<62):
 		return errors.New("write a size such as 256M or 4G")
-	case n < store.MinMemory:
-		return fmt.Errorf("give at least %dM", store.MinMemory>>20)
+	case n < 1:
+		return errors.New("give a size above 0")
 	}
 	*s = byteSize(n)
 	return nil
@@ -60,6 +60,17 @@ func (s *byteSize) String() string {
 }
 
 func (*byteSize) Type() string { return "size" }
+
+// A memorySize is a byteSize that a store can work in.
+type memorySize struct{ *byteSize }
+
+func (s memorySize) Set(value string) error {
+	err := s.byteSize.Set(value)
+	if err == nil && *s.byteSize < store.MinMemory {
+		return fmt.Errorf("give at least %dM", store.MinMemory>>20)
+	}
+	return err
+}
 
 // A choice is a flag that takes one of a few words, in any case.
 type choice struct {

@@ -62,6 +62,9 @@ func (a *app) options() store.Options {
 // open opens a store until the command ends. With create, the store need not
 // exist, and comes to be at the first commit.
 func (a *app) open(path string, create bool) (*store.DB, error) {
+	if err := checkNotAddress(path); err != nil {
+		return nil, err
+	}
 	opts := a.options()
 	opts.Create = create
 	db, err := store.Open(path, opts)

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -26,6 +28,19 @@ import (
 func isURL(db string) bool {
 	scheme, _, found := strings.Cut(strings.ToLower(db), "://")
 	return found && (scheme == "http" || scheme == "https")
+}
+
+// checkNotAddress refuses a missing path that is a server's URL without its scheme.
+func checkNotAddress(path string) error {
+	host, port, err := net.SplitHostPort(strings.TrimSuffix(path, "/"))
+	if err != nil || strings.ContainsAny(host, `/\`) {
+		return nil
+	}
+	_, notPort := strconv.ParseUint(port, 10, 16)
+	if _, missing := os.Stat(path); notPort != nil || missing == nil {
+		return nil
+	}
+	return usagef("there is no store %s; for a server write http://%s, and for a new folder ./%[1]s", path, net.JoinHostPort(cmp.Or(host, "localhost"), port))
 }
 
 // call makes one request of a server, whose results go to standard output.

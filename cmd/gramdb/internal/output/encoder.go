@@ -125,10 +125,21 @@ func (e *Encoder) protect(buf []byte, start int) []byte {
 func looksLikeFormula(text []byte) bool {
 	r, _ := utf8.DecodeRune(bytes.TrimLeft(text, " "))
 	switch r {
-	case '=', '+', '-', '@', '\t', '\r', '\n', '＝', '＋', '－', '＠':
+	case '+', '-':
+		return !isPlainNumber(text)
+	case '=', '@', '\t', '\r', '\n', '＝', '＋', '－', '＠':
 		return true
 	}
 	return false
+}
+
+// isPlainNumber reports whether text is a sign and a decimal number, such as -5 or -1.5e-3.
+func isPlainNumber(text []byte) bool {
+	if len(bytes.Trim(text, "+-.0123456789eE")) > 0 { // ParseFloat would take -Inf and -0x1p2
+		return false
+	}
+	_, err := strconv.ParseFloat(string(text), 64)
+	return err == nil
 }
 
 // appendPlain appends cell with no quoting, and reports whether it is free text.

@@ -48,6 +48,11 @@ func (t *Tally) admit(total models.Total, limits Limits, noEnd bool) bool {
 // Filter copies the records that are within limits to w, under the header if
 // they have one.
 func Filter(ctx context.Context, job Job, limits Limits, w io.Writer) (tally Tally, _ error) {
+	for _, source := range job.Sources {
+		if first := job.Sources[0]; source.ReadAs() != first.ReadAs() {
+			return tally, fmt.Errorf("%s is %s and %s is %s, so their records cannot go into one output; filter them separately", first.Name, first.ReadAs(), source.Name, source.ReadAs())
+		}
+	}
 	out := bufio.NewWriterSize(w, 64<<10) // which remembers an error until Flush
 	open := false                         // the last line had no ending, as a file's may not
 	put := func(raw []byte) {

@@ -4,7 +4,10 @@
 package records
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"iter"
 
@@ -40,12 +43,24 @@ type part struct {
 
 // read calls use with each batch of parts.
 func (j Job) read(ctx context.Context, words bool, use func([]part) error) error {
-	next := record{number: 1}
+	next, source := record{number: 1}, -1
+	longest := text.RecordLimit(j.Options.Memory / 32) // as for a record of any other format
 	opts := models.ReadOptions{Records: true, Words: words, NoEnd: j.NoEnd}
 	summaries, err := j.Model.Read(ctx, opts, j.Sources, func(blocks []*models.Scored) error {
 		parts := make([]part, len(blocks))
 		for i, block := range blocks {
 			parts[i] = part{block, next}
+			if len(block.Records) > 0 {
+				first := &block.Records[0]
+				if block.Source != source {
+					source = block.Source
+					j.noteJSON(j.Sources[source], first)
+				}
+				if next.raw != nil && len(next.raw)+len(first.Raw) > longest {
+					tooLong := &text.LineError{Name: j.Sources[source].Name, Line: first.Line, Err: &text.TooLongError{Limit: longest}}
+					return cmp.Or(use(parts[:i]), error(tooLong))
+				}
+			}
 			switch n := len(block.Records); {
 			case n == 0:
 			case !block.Records[n-1].Continues:
@@ -71,6 +86,17 @@ func (j Job) read(ctx context.Context, words bool, use func([]part) error) error
 		}
 	}
 	return err
+}
+
+// noteJSON says if a source that is read as text for want of a format begins as JSON Lines do.
+func (j Job) noteJSON(source text.Source, first *text.Record) {
+	line := bytes.TrimSpace(first.Text)
+	if source.Format != "" || source.ReadAs() != "text" || !bytes.HasPrefix(line, []byte("{")) {
+		return
+	}
+	if json.Valid(line) || first.Continues && bytes.HasPrefix(line, []byte(`{"`)) {
+		j.Options.Notice(source.Name + " begins with a JSON object, but is read as plain text; if it is JSON Lines, pass --format jsonl")
+	}
 }
 
 // record returns the part's ith record, with what earlier blocks had of it.

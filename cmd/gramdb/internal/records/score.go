@@ -38,7 +38,9 @@ func Score(ctx context.Context, job Job, words bool, out *output.Writer) error {
 	}
 	s.buffers.New = func() any { return new([]byte) }
 	err := job.read(ctx, words, func(parts []part) error {
-		parts = slices.DeleteFunc(parts, func(p part) bool { return len(p.Records) == 0 })
+		parts = slices.DeleteFunc(parts, func(p part) bool { // those that give no row
+			return len(p.Records) == 0 || !words && p.Records[0].Continues
+		})
 		if len(parts) == 0 {
 			return nil
 		}

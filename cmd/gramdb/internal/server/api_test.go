@@ -48,7 +48,8 @@ func TestErrors(t *testing.T) {
 	for body, want := range map[string]string{
 		``: "JSON object", `[]`: "JSON object", `{}`: "no statements", `{"query": 1}`: `"query" cannot be`, `{"qeury": ""}`: "qeury",
 		`{"query": "`: "cannot read", `{} {}`: "one JSON object", "{\"query\": \"\xe9\"}": "UTF-8",
-		`{"query": "PRINT 1", "output": "xml"}`: "xml", `{"query": "PRINT $x", "params": {"x": {}}}`: "1:7",
+		`{"query": "PRINT 1", "output": "xml"}`: "xml", `{"query": "PRINT $x", "params": {"x": {}}}`: `"x" cannot hold a JSON object`,
+		`{"query": "PRINT $x", "params": {"x": [[1]]}}`: "a list in a list", `{"query": "PRINT 1", "text": "a"}`: `does not take "text"`,
 	} {
 		f.post("query", asJSON, body).refused(t, 400, want)
 	}
@@ -253,4 +254,33 @@ func FuzzRequest(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestUnusedFieldsAreRefused(t *testing.T) {
+	f := start(t, Config{Write: true})
+	f.post("add?encoding=latin1", asJSON, `{"text": "café"}`).refused(t, 400, `"encoding" with a JSON body`)
+	f.post("add", asJSON, `{"text": "a", "query": "PRINT 1"}`).refused(t, 400, `not take "query"`)
+	f.post("add?using=mle()", asText, "a").refused(t, 400, `not take "using"`)
+	f.post("score?once", asText, "a").refused(t, 400, `not take "once"`)
+	f.post("add?encoding=latin1", asText, "caf\xe9").gives(t, "[[main 1 2]]")
+	f.counts("café", 1)
+}
+
+func TestErrorNamesItsText(t *testing.T) {
+	f := start(t, Config{Write: true})
+	body := encode(Request{Texts: []string{"a\r\nb\r", "c\nd\x00", "e"}})
+	f.post("add", asJSON, body).refused(t, 400, "texts[1], line 2: ")
+	f.post("score", asJSON, body).refused(t, 400, "texts[1]: ")
+	f.post("remove", asJSON, `{"text": "\u0000"}`).refused(t, 400, "text, line 1: ")
+}
+
+func TestEveryRequestGetsItsNotice(t *testing.T) {
+	f := start(t, Config{})
+	for range 2 {
+		for _, a := range []answer{f.query(`PROB "cat" USING stupid()`), f.post("score?using=stupid()", asText, "cat")} {
+			if len(a.notices) != 1 {
+				t.Errorf("the notices are %q, and the error %v", a.notices, a.err)
+			}
+		}
+	}
 }

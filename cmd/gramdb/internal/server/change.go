@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -16,14 +17,14 @@ type textChanger interface {
 	Remove(context.Context, store.Update, ...text.Source) (store.Change, error)
 }
 
-func (s *Server) add(x *exchange) error    { return s.changeText(x, textChanger.Add) }
-func (s *Server) remove(x *exchange) error { return s.changeText(x, textChanger.Remove) }
+func (s *Server) add(x *exchange) error    { return s.changeText(x, addFields, textChanger.Add) }
+func (s *Server) remove(x *exchange) error { return s.changeText(x, removeFields, textChanger.Remove) }
 
-func (s *Server) changeText(x *exchange, apply func(textChanger, context.Context, store.Update, ...text.Source) (store.Change, error)) error {
+func (s *Server) changeText(x *exchange, takes fields, apply func(textChanger, context.Context, store.Update, ...text.Source) (store.Change, error)) error {
 	if !s.config.Write {
 		return errReadOnly
 	}
-	sources, size, err := x.readInput(false)
+	sources, size, err := x.readInput(takes)
 	if err != nil {
 		return err
 	}
@@ -31,8 +32,7 @@ func (s *Server) changeText(x *exchange, apply func(textChanger, context.Context
 		if x.Once {
 			return refusal(http.StatusBadRequest, "once needs a file, since the history keeps no trace of a string's content")
 		}
-		// A blank line ends a sentence in prose too.
-		sources = []text.Source{x.describe(text.String(strings.Join(x.Texts, "\n\n")))}
+		sources = []text.Source{x.describe(text.String(strings.Join(x.Texts, betweenTexts)))}
 	}
 	sink, err := x.newSink()
 	if err != nil {
@@ -48,7 +48,7 @@ func (s *Server) changeText(x *exchange, apply func(textChanger, context.Context
 	var change store.Change
 	on := func(target textChanger) (err error) {
 		change, err = apply(target, x.ctx, u, sources...)
-		return err
+		return x.inText(err)
 	}
 	if size <= smallWrite {
 		err = submit(x, s.writer.texts, func(tx *store.Tx) error { return on(tx) })
@@ -63,6 +63,27 @@ func (s *Server) changeText(x *exchange, apply func(textChanger, context.Context
 		return err
 	}
 	return sink.Row(rows[0])
+}
+
+// A blank line ends a sentence in prose too.
+const betweenTexts = "\n\n"
+
+// inText moves an error from a line of the joined texts to the line of one.
+func (x *exchange) inText(err error) error {
+	bad, ok := errors.AsType[*text.LineError](err)
+	if !ok {
+		return err
+	}
+	line := bad.Line
+	for i, t := range x.Texts {
+		t += betweenTexts
+		lines := strings.Count(t, "\n") + strings.Count(t, "\r") - strings.Count(t, "\r\n")
+		if line <= lines {
+			return &text.LineError{Name: x.textName(i), Line: line, Err: bad.Err}
+		}
+		line -= lines
+	}
+	return err
 }
 
 func isTrue(b *bool) bool  { return b != nil && *b }

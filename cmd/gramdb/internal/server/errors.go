@@ -68,7 +68,7 @@ func (s *Server) describe(err error) *Error {
 	switch {
 	case errors.Is(err, query.ErrNoFiles):
 		e.Hint = "a server reads neither its own files nor yours; send the text as a string, or with gramdb score, add or remove"
-	case errors.Is(err, store.ErrMemory):
+	case errors.Is(err, store.ErrMemory), e.Status == http.StatusRequestEntityTooLarge:
 		e.Hint = fmt.Sprintf("a request has 1/%d of the server's --memory", s.budget.slots+2)
 	case e.Status >= http.StatusInternalServerError:
 		s.config.Notice(e.Message)
@@ -80,7 +80,10 @@ func statusOf(err error) int {
 	_, missing := errors.AsType[*store.NotFoundError](err)
 	_, onDisk := errors.AsType[*fs.PathError](err)
 	_, renaming := errors.AsType[*os.LinkError](err)
+	_, tooLong := errors.AsType[*text.TooLongError](err)
 	switch {
+	case tooLong:
+		return http.StatusRequestEntityTooLarge
 	case missing:
 		return http.StatusNotFound
 	case errors.Is(err, query.ErrNoFiles), errors.Is(err, query.ErrReadOnly):

@@ -50,6 +50,8 @@ const (
 type budget struct {
 	share       int64
 	slots       int64
+	streams     int64 // of the slots, those that may wait on a client or do a long job
+	live        int64 // of the streams, those that may wait for text
 	requests    int64 // at work or waiting
 	connections int64
 	json        int64 // the largest JSON body
@@ -66,6 +68,8 @@ func divide(memory int64, threads int) (budget, error) {
 	wanted := 2*int64(cmp.Or(threads, runtime.GOMAXPROCS(0))) + 2
 	b := budget{slots: max(leastSlots, min(wanted, memory/roomy-others))}
 	b.share = memory / (b.slots + others)
+	b.streams = b.slots / 2
+	b.live = max(1, b.streams-1)
 	b.requests = min(256, b.share/(16*smallBuffer))
 	b.connections = 4 * b.requests
 	b.json, b.values, b.script = b.share/16, b.share/4/valueCost, b.share/128

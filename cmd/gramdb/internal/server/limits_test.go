@@ -189,3 +189,41 @@ func TestShutdown(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestLongRecords(t *testing.T) {
+	f := start(t, Config{Write: true, Memory: leastMemory})
+	long := strings.Repeat(strings.Repeat("x", 999)+" ", 2000)
+	for _, endpoint := range []string{"score", "add"} {
+		f.post(endpoint+"?name=a.jsonl", asText, `{"text": "`+long+`"}`).refused(t, 413, "a.jsonl, line 1: ")
+	}
+	f.post("score", asText, long).refused(t, 413, "--memory")
+	if a := f.post("score?words", asText, long); a.err != nil || len(a.rows) != 2001 {
+		t.Errorf("the words of a long line gave %d rows and %v", len(a.rows), a.err)
+	}
+	f.post("add", asText, long).gives(t, "[[main 1 2001]]")
+}
+
+func TestIdlePipesKeepNobodyWaiting(t *testing.T) {
+	large := strings.Repeat("the cat\n", smallBuffer/4)
+	for _, memory := range []int64{leastMemory, 1 << 30} {
+		f := start(t, Config{Memory: memory})
+		var pipes []net.Conn
+		for range f.budget.live {
+			pipes = append(pipes, f.begin("score?live", asText, 100, "the\n"))
+		}
+		eventually(t, "the pipes are open", func() bool { return f.live.Load() == f.budget.live })
+		f.hear(f.begin("score?live", asText, 100, "")).refused(t, 503, "pipes")
+		if a := f.post("score", asText, large); memory == leastMemory {
+			a.refused(t, 503, "pipes")
+		} else if len(a.rows) != smallBuffer/4 {
+			t.Errorf("a large batch gave %d rows and %v", len(a.rows), a.err)
+		}
+		for _, pipe := range pipes {
+			pipe.Close()
+		}
+		f.idle()
+		if a := f.post("score?live", asText, "the"); len(a.rows) != 1 {
+			t.Errorf("a later pipe gave %v", a.err)
+		}
+	}
+}

@@ -15,6 +15,9 @@ func (s *Server) query(x *exchange) error {
 	if err := x.readJSON(); err != nil {
 		return err
 	}
+	if err := x.refuseOthers("", queryFields.always); err != nil {
+		return err
+	}
 	if x.Query == "" {
 		return refusal(http.StatusBadRequest, `the body has no statements; send {"query": "..."}`)
 	} else if int64(len(x.Query)) > s.budget.script {

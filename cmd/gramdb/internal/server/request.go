@@ -56,7 +56,9 @@ func (q *Request) options() map[string]any {
 	}
 }
 
-func (q *Request) encodeOptions() string {
+func (q *Request) encodeOptions() string { return q.givenOptions().Encode() }
+
+func (q *Request) givenOptions() url.Values {
 	values := url.Values{}
 	for name, field := range q.options() {
 		switch field := field.(type) {
@@ -78,7 +80,7 @@ func (q *Request) encodeOptions() string {
 			}
 		}
 	}
-	return values.Encode()
+	return values
 }
 
 func (q *Request) decodeOptions(encoded string) error {
@@ -194,9 +196,22 @@ func (q *Request) decodeJSON(body []byte) error {
 		return refusal(http.StatusBadRequest, "the body must be one JSON object; send JSON Lines as application/x-ndjson")
 	}
 	for name, value := range q.Params {
+		if list, _ := value.([]any); isObject(value) || slices.ContainsFunc(list, isNested) {
+			return refusal(http.StatusBadRequest, "the parameter %q cannot hold a JSON object or a list in a list; give text, a number, true, false or a flat list of those", name)
+		}
 		q.Params[name] = fromJSON(value)
 	}
 	return nil
+}
+
+func isObject(value any) bool {
+	_, is := value.(map[string]any)
+	return is
+}
+
+func isNested(item any) bool {
+	_, isList := item.([]any)
+	return isList || isObject(item)
 }
 
 // fromJSON keeps whole numbers exact.

@@ -3,6 +3,8 @@ package server
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"net/http"
 
 	"github.com/gramdb/gramdb/cmd/gramdb/internal/records"
 	"github.com/gramdb/gramdb/query"
@@ -10,7 +12,7 @@ import (
 )
 
 func (s *Server) score(x *exchange) error {
-	sources, size, err := x.readInput(true)
+	sources, size, err := x.readInput(scoreFields)
 	if err != nil {
 		return err
 	}
@@ -30,10 +32,9 @@ func (s *Server) score(x *exchange) error {
 	}
 	// Long jobs keep to the streams, so that short requests find a slot.
 	if x.Live || size > smallBuffer {
-		if err := x.acquire(s.streams, 1); err != nil {
+		if err := s.takeStream(x); err != nil {
 			return err
 		}
-		x.streaming = true
 	}
 	x.mayStream = true
 	return s.inSlot(x, func() error {
@@ -43,9 +44,37 @@ func (s *Server) score(x *exchange) error {
 			if job.Model, err = session.Model(x.ctx, ""); err != nil {
 				return err
 			}
-			return records.Score(x.ctx, job, x.Words, out)
+			return x.inRecord(records.Score(x.ctx, job, x.Words, out))
 		})
 	})
+}
+
+// takeStream waits for a stream, but not behind live requests alone, which last
+// for as long as their clients like.
+func (s *Server) takeStream(x *exchange) error {
+	full := s.live.Load() >= s.budget.streams
+	if x.Live {
+		if full = s.live.Add(1) > s.budget.live; full {
+			s.live.Add(-1)
+		} else {
+			x.cleanup = append(x.cleanup, func() { s.live.Add(-1) })
+		}
+	}
+	if full {
+		return refusal(http.StatusServiceUnavailable, "the server is scoring as many pipes (live requests) as it can, which is %d; try again when one ends, or raise the server's --memory", s.budget.live)
+	}
+	err := x.acquire(s.streams, 1)
+	x.streaming = err == nil
+	return err
+}
+
+// inRecord names the text in an error about the source that asRecords made.
+func (x *exchange) inRecord(err error) error {
+	bad, ok := err.(*text.LineError)
+	if !ok || x.Texts == nil {
+		return err
+	}
+	return fmt.Errorf("%s: %w", x.textName(bad.Line-1), bad.Err)
 }
 
 // asRecords makes each text one record, whatever lines it has.

@@ -48,6 +48,7 @@ type Server struct {
 	mux    *http.ServeMux
 
 	requests                                atomic.Int64 // at work or waiting
+	live                                    atomic.Int64 // requests that score their bodies as they arrive
 	open                                    sync.RWMutex // shared by requests, so that Close can wait
 	slots, streams, uploads, bodies, values *semaphore.Weighted
 
@@ -80,7 +81,7 @@ func New(config Config) (*Server, error) {
 	}
 	s.writer.db, s.sessions.db, s.sessions.most = s.db, s.db, int(s.budget.slots)
 	s.slots = semaphore.NewWeighted(s.budget.slots)
-	s.streams = semaphore.NewWeighted(s.budget.slots / 2)
+	s.streams = semaphore.NewWeighted(s.budget.streams)
 	s.uploads = semaphore.NewWeighted(maxUploads)
 	s.bodies = semaphore.NewWeighted(s.budget.share / 2)
 	s.values = semaphore.NewWeighted(s.budget.values)

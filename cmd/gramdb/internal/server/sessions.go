@@ -58,7 +58,12 @@ func (s *Server) read(x *exchange, notice func(string), traceless bool, work fun
 	session, fresh := s.sessions.take(x, reuse)
 	keep := false
 	defer func() { s.sessions.give(session, keep) }()
-	if session.notice = notice; fresh {
+	// A session gives some notices only once, so one that has given any is not kept.
+	session.notice = func(message string) {
+		reuse = false
+		notice(message)
+	}
+	if fresh {
 		if err := session.use(x); err != nil {
 			return err
 		}

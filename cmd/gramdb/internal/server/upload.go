@@ -13,8 +13,8 @@ import (
 
 // readInput reads a request's options and text. A JSON body leaves the text in
 // x.Texts. Any other body is files, which have all arrived when it returns, unless
-// x.Live is set and allowed.
-func (x *exchange) readInput(mayBeLive bool) (files []text.Source, size int64, err error) {
+// x.Live is set.
+func (x *exchange) readInput(takes fields) (files []text.Source, size int64, err error) {
 	if err := x.decodeOptions(x.r.URL.RawQuery); err != nil {
 		return nil, 0, err
 	}
@@ -26,7 +26,7 @@ func (x *exchange) readInput(mayBeLive bool) (files []text.Source, size int64, e
 	kind, parameters, _ := mime.ParseMediaType(x.r.Header.Get("Content-Type"))
 	switch kind {
 	case "application/json":
-		err := x.readTexts()
+		err := x.readTexts(takes)
 		for _, t := range x.Texts {
 			size += int64(len(t))
 		}
@@ -34,12 +34,15 @@ func (x *exchange) readInput(mayBeLive bool) (files []text.Source, size int64, e
 	case "application/x-www-form-urlencoded": // curl's default, which could be hiding either
 		return nil, 0, refusal(http.StatusUnsupportedMediaType, "say what the body is, with Content-Type: application/json, or text/plain for a file")
 	}
+	if err := x.refuseOthers("", takes.always, takes.withFiles); err != nil {
+		return nil, 0, err
+	}
 	if x.r.ContentLength > x.server.config.MaxUpload {
 		return nil, 0, x.uploadTooLarge()
 	}
 	x.Format, x.Encoding = cmp.Or(x.Format, formatOf(kind)), cmp.Or(x.Encoding, parameters["charset"])
 	name, body := cmp.Or(x.Name, "upload"), &upload{x: x}
-	if x.Live && mayBeLive && kind != "multipart/form-data" {
+	if x.Live && kind != "multipart/form-data" {
 		// A failure may leave a read of the body waiting, which only closing ends.
 		x.w.Header().Set("Connection", "close")
 		http.NewResponseController(x.w).EnableFullDuplex() // HTTP/2 needs no telling
@@ -67,8 +70,11 @@ func (x *exchange) readInput(mayBeLive bool) (files []text.Source, size int64, e
 	return files, held.size, err
 }
 
-func (x *exchange) readTexts() error {
-	switch err := x.readJSON(); {
+func (x *exchange) readTexts(takes fields) error {
+	if err := x.readJSON(); err != nil {
+		return err
+	}
+	switch err := x.refuseOthers(" with a JSON body", takes.always, "text texts"); {
 	case err != nil:
 		return err
 	case (x.Text == nil) == (x.Texts == nil):
@@ -76,8 +82,15 @@ func (x *exchange) readTexts() error {
 	case x.Text != nil:
 		x.Texts = []string{*x.Text}
 	}
-	x.Live = false
 	return nil
+}
+
+// textName is what the client calls the ith of x.Texts.
+func (x *exchange) textName(i int) string {
+	if x.Text != nil {
+		return "text"
+	}
+	return fmt.Sprintf("texts[%d]", i)
 }
 
 func formatOf(mediaType string) string {
