@@ -187,7 +187,7 @@ func (r *reading) append(s *Scored, tokens []Word) {
 
 // renumber puts the batch into the model's numbers.
 func (r *reading) renumber() error {
-	numbers, err := r.resolve(r.Vocabulary())
+	numbers, err := r.resolve(r.Vocabulary(), r.snapshot.DB().Options().Threads)
 	if err != nil {
 		return err
 	}

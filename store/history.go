@@ -10,7 +10,7 @@ type Event struct {
 	// Batch numbers the changes from 1. The files of one change share a number.
 	Batch  int64     `json:"batch"`
 	Time   time.Time `json:"time"`
-	Action string    `json:"action"` // add, remove, merge, create or drop
+	Action string    `json:"action"` // add, remove, merge, import, create or drop
 	Corpus string    `json:"corpus"`
 	// Source is a file's name, a merged corpus, or "text" for a string, of
 	// which nothing but the size is kept.

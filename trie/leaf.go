@@ -60,21 +60,20 @@ func (h block) search(p []byte, key Word) (bit uint, past int64) {
 	stride, mask, n := h.stride(), uint64(1)<<(h.keyWidth()&63)-1, h.rows()
 	// One bounds check here stands for those of all the loads.
 	base := unsafe.Pointer(unsafe.SliceData(p[:blockHeader+n*stride>>3+padding]))
+	wanted := int64(key)
 	distance := func(bit uint) int64 {
-		return int64(key) - int64(le.Uint64((*[8]byte)(unsafe.Add(base, bit>>3))[:])>>(bit&7)&mask)
+		return wanted - int64(le.Uint64((*[8]byte)(unsafe.Add(base, bit>>3))[:])>>(bit&7)&mask)
+	}
+	// Arithmetic and a fixed number of steps, so that no branch is mispredicted.
+	halve := func(bit, n uint) (uint, uint) {
+		step := n >> 1 * stride
+		return bit + step&^uint(distance(bit+step)>>63), n - n>>1
 	}
 	bit = 8 * blockHeader
-	// Arithmetic and a fixed number of steps, so that no branch is mispredicted.
-	steps := 5
 	if n > blockRows {
-		steps = 8
+		bit, n = halve(halve(halve(bit, n)))
 	}
-	for ; steps > 0; steps-- {
-		half := n >> 1
-		step := half * stride
-		bit += step &^ uint(distance(bit+step)>>63)
-		n -= half
-	}
+	bit, _ = halve(halve(halve(halve(halve(bit, n)))))
 	return bit, distance(bit)
 }
 

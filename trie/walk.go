@@ -27,7 +27,11 @@ type Walker struct {
 	groups []group
 	walked int
 	hot    *hotRoot
-	text   [MaxOrder]Word
+
+	// These save clearing memory on each call.
+	text    [MaxOrder]Word
+	bucket  bucketReader
+	matches [maxBucket + 1]match
 }
 
 type lane struct {
@@ -238,18 +242,17 @@ func (w *Walker) descend(depth int) {
 	w.sink += sink
 }
 
+// A match is how a record of a bucket compares with a lane.
+type match struct {
+	count                   uint64
+	matched, agreed, length int8 // how far its context is the lane's; see bucketReader
+	wanted                  bool // its follower is the lane's word
+}
+
 // readBucketLevels derives a lane's levels from the bucket that it has reached.
 func (w *Walker) readBucketLevels(bucket []byte, depth int, l *lane, levels []Level) {
-	type match struct {
-		count                   uint64
-		matched, agreed, length int8
-		wanted                  bool
-	}
-	var (
-		matches [maxBucket + 1]match
-		b       bucketReader
-		n       int
-	)
+	matches, b, n := &w.matches, &w.bucket, 0
+	b.at = 0
 	deepest := depth
 	for leftmost := l.context[depth-1] == Begin; b.next(bucket, w.shape, depth, leftmost); n++ {
 		matched := depth

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,6 +54,10 @@ remove take its URL in place of DB.`,
 }
 
 func (a *app) serve(cmd *cobra.Command, config server.Config) error {
+	// A commit keeps Go's processors for milliseconds at a time, and requests
+	// queued on them would wait. With some to spare, the system shares out the cores.
+	config.Threads = cmp.Or(config.Threads, runtime.GOMAXPROCS(0))
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	s, err := server.New(config)
 	if err != nil {
 		return err

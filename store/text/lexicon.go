@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gramdb/gramdb/trie"
 	"github.com/gramdb/gramdb/trie/bulk"
@@ -51,6 +52,14 @@ func (l *Lexicon) reset(slots int) {
 	l.empty(slots)
 	for _, marker := range markers {
 		l.Intern([]byte(marker))
+	}
+}
+
+// reserve makes room for about n short words, before a reset.
+func (l *Lexicon) reserve(n int) {
+	l.bounds, l.arena = slices.Grow(l.bounds[:0], n), slices.Grow(l.arena[:0], 8*n)
+	if cap(l.slots) < n {
+		l.slots = make([]slot, 1<<bits.Len(uint(n-1)))
 	}
 }
 
@@ -113,6 +122,9 @@ func (l *Lexicon) probe(word []byte, head uint64) *slot {
 func (l *Lexicon) insert(s *slot, word []byte, head uint64) trie.Word {
 	id := trie.Word(l.Len())
 	*s = slot{head, uint32(len(word)), id}
+	if len(l.bounds) == cap(l.bounds) { // double, where append would add only a quarter
+		l.bounds, l.arena = slices.Grow(l.bounds, len(l.bounds)), slices.Grow(l.arena, len(l.arena))
+	}
 	l.arena = append(l.arena, word...)
 	l.bounds = append(l.bounds, len(l.arena))
 	if l.Len() > len(l.slots)/8*5 {

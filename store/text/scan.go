@@ -49,6 +49,9 @@ func (s *scanner) reset(rules Rules, literal bool, size int) {
 	}
 	s.rules, s.literal = rules, literal
 	s.direct = !rules.segments() && !rules.Lowercase
+	// Growing by steps would touch several times the memory.
+	s.tokens = slices.Grow(s.tokens[:0], size/4)
+	s.words.reserve(size / 16)
 	s.words.reset(size)
 	s.fields.empty(size)
 	s.tokens, s.open, s.space, s.bad = s.tokens[:0], false, false, false

@@ -23,6 +23,8 @@ const (
 	segmentPrefix  = "segment-"
 	retiredPrefix  = "retired-"
 	spillPrefix    = ".gramdb-spill-"
+	// A checkpoint belongs to a training, which may be what creates the store.
+	checkpointPrefix = "checkpoint-"
 )
 
 // readManifest returns the manifest, or nil for a store still to be created.
@@ -82,7 +84,7 @@ func (s *Store) explainNoManifest(cause error) error {
 		return corrupt(s.path(manifestName), "the file is missing")
 	}
 	for _, name := range names {
-		if !isSweepable(name) && !slices.Contains([]string{lockName, firstDraftName, ".DS_Store", "lost+found"}, name) {
+		if !isSweepable(name) && !isCheckpoint(name) && !slices.Contains([]string{lockName, firstDraftName, ".DS_Store", "lost+found"}, name) {
 			return fmt.Errorf("%s: %w: the folder holds %q and no %s file; name a store, or a new or empty folder",
 				s.dir, ErrNotStore, name, manifestName)
 		}
@@ -109,6 +111,15 @@ func hasRandomName(name, prefix string) bool {
 }
 
 func isSegment(name string) bool { return hasRandomName(name, segmentPrefix) }
+
+func isCheckpoint(name string) bool {
+	return hasRandomName(strings.TrimSuffix(name, ".next"), checkpointPrefix)
+}
+
+// Checkpoint returns the path of the checkpoint with a number.
+func (s *Store) Checkpoint(number uint64) string {
+	return s.path(fmt.Sprintf("%s%016x", checkpointPrefix, number))
+}
 
 func isSweepable(name string) bool {
 	return isSegment(name) || hasRandomName(name, retiredPrefix) ||

@@ -44,7 +44,7 @@ type part struct {
 // read calls use with each batch of parts.
 func (j Job) read(ctx context.Context, words bool, use func([]part) error) error {
 	next, source := record{number: 1}, -1
-	longest := text.RecordLimit(j.Options.Memory / 32) // as for a record of any other format
+	longest := text.RecordLimit(j.Options.Memory / 8) // it is scored in pieces; only its copies add up
 	opts := models.ReadOptions{Records: true, Words: words, NoEnd: j.NoEnd}
 	summaries, err := j.Model.Read(ctx, opts, j.Sources, func(blocks []*models.Scored) error {
 		parts := make([]part, len(blocks))
