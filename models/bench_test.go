@@ -77,6 +77,8 @@ func BenchmarkPerplexity(b *testing.B) {
 	for kind := range models.Kinds() {
 		specs[kind] = spec(kind, "")
 	}
+	delete(specs, "adapt")
+	delete(specs, "scores")
 	specs["mix"] = mix(0.9, specs["kn"], specs["cache"])
 	specs["sentence"] = bySentence(specs["mix"])
 	for _, name := range slices.Sorted(maps.Keys(specs)) {

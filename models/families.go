@@ -3,9 +3,11 @@ package models
 import (
 	"github.com/gramdb/gramdb/models/hmm"
 	"github.com/gramdb/gramdb/models/internal/family"
+	"github.com/gramdb/gramdb/models/maxent"
 	"github.com/gramdb/gramdb/models/memm"
 	"github.com/gramdb/gramdb/models/pcfg"
 	"github.com/gramdb/gramdb/models/pdfa"
+	"github.com/gramdb/gramdb/models/rnn"
 )
 
 // families lists the kinds of model that are trained.
@@ -25,10 +27,12 @@ import (
 func families() map[string]family.Family {
 	return map[string]family.Family{
 		"hmm":       hmm.Family(),
+		"maxent":    maxent.Family(),
 		"memm":      memm.Family(),
 		"pcfg":      pcfg.Family(),
 		"pdfa":      pdfa.Family(),
 		"piecewise": pdfa.Piecewise(),
+		"rnn":       rnn.Family(),
 	}
 }
 

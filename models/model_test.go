@@ -166,7 +166,7 @@ func TestAwkwardCorporaStayNormalised(t *testing.T) {
 	} {
 		w := newWorld(t, 3).add("a", lines...)
 		for kind := range models.Kinds() {
-			if kind == "mix" || kind == "stupid" {
+			if slices.Contains([]string{"mix", "stupid", "adapt", "scores"}, kind) {
 				continue
 			}
 			m, r := w.build(spec(kind, "a")), w.reference(spec(kind, "a"))

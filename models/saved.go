@@ -26,6 +26,9 @@ func Save(ctx context.Context, tx *store.Tx, name string, spec Spec) error {
 	if err != nil {
 		return err
 	}
+	if spec.readsFiles() {
+		return fmt.Errorf("cannot save %v, because scores are in a file outside the store; name it with LET", spec)
+	}
 	a := store.Artefact{Name: name, Kind: specKind}
 	if a.Data, err = json.Marshal(spec.stored(&a)); err != nil {
 		return err

@@ -25,7 +25,7 @@ type Spec struct {
 	Kind    string         `json:"kind,omitempty"`
 	Corpus  string         `json:"corpus,omitempty"`  // empty for the default corpus
 	Options map[string]any `json:"options,omitempty"` // numbers, strings, booleans and slices of them
-	Parts   []Spec         `json:"parts,omitempty"`   // of a mixture
+	Parts   []Spec         `json:"parts,omitempty"`   // of a mixture, or the one that adapts
 	Weights []float64      `json:"weights,omitempty"` // of a mixture; equal if there are none
 }
 
@@ -48,6 +48,8 @@ func kinds() map[string]kind {
 		"uniform":  counted(smoothUniform),
 		"cache":    {[]string{"size"}, buildCache},
 		"mix":      {[]string{"level"}, buildMixture},
+		"adapt":    {[]string{"rate", "every"}, buildAdaptive},
+		"scores":   {[]string{"file"}, buildScores},
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -34,7 +35,8 @@ func (t Training) ReadsFiles() bool {
 
 // Train fits a model and keeps it in the store, in place of any other of its name.
 // [Named] then stands for it. It reports to the store's Options.Progress, and
-// changes nothing if it fails or is cancelled. The Change gives how much it read.
+// changes nothing if it fails or is cancelled, though maxent and rnn leave a checkpoint
+// from which the same call resumes. The Change gives how much it read.
 func Train(ctx context.Context, db *store.DB, t Training) (store.Change, error) {
 	f, err := t.family()
 	if err == nil {
@@ -45,6 +47,7 @@ func Train(ctx context.Context, db *store.DB, t Training) (store.Change, error) 
 	}
 	job := newJob(db, t.Kind, t.On)
 	job.Values, job.HeldOut = maps.Clone(t.Options), t.TunedOn
+	job.Checkpoint = db.Checkpoint(t.Name)
 	m, err := f.Train(ctx, job)
 	if err = cmp.Or(job.Err(), err, ctx.Err()); err != nil {
 		return store.Change{}, err
@@ -58,6 +61,7 @@ func Train(ctx context.Context, db *store.DB, t Training) (store.Change, error) 
 	if err != nil {
 		return store.Change{}, err
 	}
+	os.Remove(job.Checkpoint)
 	return store.Change{Corpus: t.Name, Sentences: job.Sentences, Tokens: job.Tokens}, nil
 }
 

@@ -123,6 +123,8 @@ func kindUsage(kind string, options []string) string {
 	usage := kind + "([corpus]"
 	if kind == "mix" {
 		usage = "mix(model, ... [, weights=[...]]"
+	} else if kind == "adapt" {
+		usage = "adapt(model"
 	}
 	for _, option := range options {
 		usage += " [, " + option + "=...]"

@@ -56,6 +56,7 @@ func TestErrorsUnwrapToTheirCause(t *testing.T) {
 		{noFiles, `SCORE FILE "test.txt"`, query.ErrNoFiles},
 		{noFiles, `SEGMENT FILE "test.txt"`, query.ErrNoFiles},
 		{noFiles, `TRAIN m = pdfa(file="cv.att") ON "t a"`, query.ErrNoFiles},
+		{noFiles, `SCORE "a" USING mix(kn(), scores(file="test.scores"))`, query.ErrNoFiles},
 		{noFiles, `PARSE FILE "test.txt"`, query.ErrNoFiles},
 		{noFiles, `PRINT (PERPLEXITY FILE "test.txt")`, query.ErrNoFiles},
 		{noFiles, `FOR line IN FILE "test.txt" { PRINT line; }`, query.ErrNoFiles},

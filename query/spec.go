@@ -32,6 +32,12 @@ func (r *run) modelCall(e *syntax.Call) (_ any, err error) {
 	case e.Func == "mix":
 		options = append(slices.Clip(options), "weights")
 		spec.Parts, err = r.parts(e)
+	case e.Func == "adapt" && len(e.Args) != 1:
+		err = e.Pos().Errorf("adapt takes one trained rnn, then options by name").WithHint("for example, adapt(r)")
+	case e.Func == "adapt":
+		spec.Parts, err = r.parts(e)
+	case e.Func == "scores" && r.opts.NoFiles:
+		err = e.Pos().Errorf("%w", ErrNoFiles)
 	case len(e.Args) > 1:
 		err = e.Args[1].Pos().Errorf("%s takes one corpus, then options by name", e.Func).WithHint("for example, " + e.Func + "(news, order=3)")
 	case len(e.Args) == 1:

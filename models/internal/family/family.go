@@ -66,6 +66,9 @@ type Job struct {
 	HeldOut []text.Source // of TUNED ON, if any
 	Threads int
 	Memory  int64
+	// Checkpoint is a file in which a long training may keep its state. It outlives
+	// a failure, and is deleted once the model is kept.
+	Checkpoint string
 	// Progress and Notice are as in store.Options, and never nil.
 	Progress func(stage string, done float64)
 	Notice   func(string)

@@ -16,12 +16,15 @@ type Reader interface {
 	Reset(start bool)
 	// Prob returns the probability that a word is next.
 	Prob(word trie.Word) float64
-	// Read moves past a word other than End.
+	// Read moves past a word: unless the model is Continuous, one other than Begin and End.
 	Read(ctx context.Context, word trie.Word) error
 }
 
+// A matcher is a Reader that knows the length of the longest n-gram that a word would end.
+type matcher interface{ Matched(word trie.Word) int }
+
 // Sequential is the Estimator and Distributor of a model that reads each sentence
-// from left to right, and looks back without limit.
+// from left to right, and by default looks back to its start.
 type Sequential struct {
 	Words     *Words
 	NewReader func() Reader
@@ -30,12 +33,16 @@ type Sequential struct {
 	// Longest, if set, is the most words in a sentence, and TooLong says so.
 	Longest int
 	TooLong error
+	// Span, if set, is the length of the longest n-gram that decides a probability.
+	Span int
+	// Continuous says that a Reader runs on across sentences, and is reset only by None.
+	Continuous bool
 
 	idle sync.Pool // of *place
 }
 
 func (s *Sequential) Vocabulary() Vocabulary { return s.Words }
-func (s *Sequential) Order() int             { return 0 }
+func (s *Sequential) Order() int             { return s.Span }
 func (s *Sequential) Predictor() Predictor   { return s.newPlace() }
 
 // Unigram returns the model of the words' frequencies alone.
@@ -62,9 +69,17 @@ func (s *Sequential) Explain(ctx context.Context, history []trie.Word, word trie
 func (s *Sequential) Distribute(ctx context.Context, history []trie.Word, out []Prediction) error {
 	return s.after(ctx, history, func(r Reader) {
 		for word := trie.End; int(word) < len(out); word++ {
-			out[word] = Prediction{Prob: r.Prob(word), Order: 1}
+			out[word] = s.predict(r, word)
 		}
 	})
+}
+
+func (s *Sequential) predict(r Reader, word trie.Word) Prediction {
+	p := Prediction{Prob: r.Prob(word), Order: 1}
+	if m, ok := r.(matcher); ok {
+		p.Order, p.Reach = uint8(m.Matched(word)), uint8(s.Span-1)
+	}
+	return p
 }
 
 // after lends a Reader that has read a history. One that has read the start of it
@@ -116,9 +131,9 @@ func (p *place) Predict(ctx context.Context, words []trie.Word, out []Prediction
 			break
 		}
 		if at := i - len(words) + len(out); at >= 0 && word > trie.Begin {
-			out[at] = Prediction{Prob: p.reader.Prob(word), Order: 1}
+			out[at] = p.predict(p.reader, word)
 		}
-		if word <= trie.End {
+		if word == trie.None || word <= trie.End && !p.Continuous {
 			p.restart(word == trie.Begin)
 			continue
 		}

@@ -1,0 +1,184 @@
+// Package outside reads the probabilities that another program gave to the words
+// of a text, so that its model can be part of a mixture.
+//
+// A file has a line for each token, </s> included: the token, then its probability.
+// A first line may instead name the columns: word, and one of prob, log10, ln and bits.
+//
+// Use it through package models, as the kind "scores".
+package outside
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gramdb/gramdb/models/internal/family"
+	"github.com/gramdb/gramdb/store/text"
+	"github.com/gramdb/gramdb/trie"
+)
+
+// ErrOnlyItsText is the answer to any question but the score of a file's own text.
+var ErrOnlyItsText = errors.New("scores has probabilities only for the text that its files list; use it with PERPLEXITY, SCORE or TUNED ON")
+
+type entry struct {
+	prob     float64
+	spelling string
+	line     int
+	word     trie.Word
+}
+
+const entryCost = 128 // bytes, with room to grow and the spelling
+
+type file struct {
+	name    string
+	entries []entry
+}
+
+type scores struct {
+	vocabulary family.Vocabulary
+	files      []*file
+}
+
+// Read returns the model of a job's sources, over a vocabulary.
+func Read(ctx context.Context, job *family.Job, vocabulary family.Vocabulary) (family.Estimator, error) {
+	s, rules, held := &scores{vocabulary: vocabulary}, vocabulary.Rules(), int64(0)
+	for _, source := range job.Sources {
+		f, columns := &file{name: source.Name}, layout{}
+		err := job.Fields(ctx, source, rules, func(fields []string, line int) (err error) {
+			if len(fields) == 0 || columns.count == 0 && columns.readHeader(fields) {
+				return nil
+			}
+			e := entry{line: line}
+			if e.spelling, e.prob, err = columns.read(fields); err != nil || e.spelling == text.BeginMarker {
+				return err
+			}
+			if held += entryCost; held > job.Memory {
+				return fmt.Errorf("the memory budget holds only %d scores; raise it", held/entryCost)
+			}
+			e.word, err = vocabulary.ID(rules.Normalize(e.spelling))
+			e.word = cmp.Or(e.word, trie.Unknown)
+			f.entries = append(f.entries, e)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if len(f.entries) == 0 {
+			return nil, fmt.Errorf("%s has no scores; it needs a token and its probability on each line", f.name)
+		}
+		s.files = append(s.files, f)
+	}
+	return s, nil
+}
+
+// A layout says which of a line's fields are the word and its score.
+type layout struct {
+	count, word, score int
+	base               float64 // of the logarithm, or 0 for a probability
+}
+
+// readHeader sets the layout from a file's first line, and reports whether that names the columns.
+func (l *layout) readHeader(fields []string) bool {
+	bases := []float64{0, 10, math.E, 0.5}
+	for i, name := range []string{"prob", "log10", "ln", "bits"} {
+		if *l = (layout{len(fields), slices.Index(fields, "word"), slices.Index(fields, name), bases[i]}); l.word >= 0 && l.score >= 0 {
+			return true
+		}
+	}
+	*l = layout{count: 2, score: 1}
+	return false
+}
+
+func (l *layout) read(fields []string) (word string, prob float64, _ error) {
+	if len(fields) != l.count {
+		return "", 0, fmt.Errorf("expected %d fields, with a token and its probability, but found %d", l.count, len(fields))
+	}
+	if word = fields[l.word]; len(word) > 2 && word[0] == '"' && word[len(word)-1] == '"' && strings.Contains(word[1:len(word)-1], `""`) {
+		word = strings.ReplaceAll(word[1:len(word)-1], `""`, `"`) // as gramdb's own TSV quotes it
+	}
+	prob, err := strconv.ParseFloat(fields[l.score], 64)
+	if l.base != 0 {
+		prob = math.Pow(l.base, prob)
+	}
+	if err != nil || !(prob >= 0 && prob <= 1) {
+		return "", 0, fmt.Errorf(`%q does not give a probability from 0 to 1; for logarithms, begin the file with the line "word log10", "word ln" or "word bits"`, fields[l.score])
+	}
+	return word, prob, nil
+}
+
+func (s *scores) Vocabulary() family.Vocabulary { return s.vocabulary }
+func (s *scores) Order() int                    { return 0 }
+
+func (s *scores) Explain(context.Context, []trie.Word, trie.Word) ([]family.Term, error) {
+	return nil, ErrOnlyItsText
+}
+
+func (s *scores) Predictor() family.Predictor {
+	p := &predictor{scores: s}
+	p.restart()
+	return p
+}
+
+// A predictor follows each place in the files that the text so far agrees with.
+// Where several do, the outside model has read the same words, and the first serves.
+type predictor struct {
+	*scores
+	places []place
+}
+
+type place struct {
+	*file
+	next int
+}
+
+// restart allows for a new text, or for the next record of the same one.
+func (p *predictor) restart() {
+	midway := slices.DeleteFunc(slices.Clone(p.places), func(at place) bool { return at.next == 0 || at.next == len(at.entries) })
+	p.places = p.places[:0]
+	for _, f := range p.files {
+		p.places = append(p.places, place{file: f})
+	}
+	p.places = append(p.places, midway...)
+}
+
+func (p *predictor) Predict(ctx context.Context, words []trie.Word, out []family.Prediction) error {
+	clear(out)
+	for i, word := range words {
+		if word == trie.None {
+			p.restart()
+		}
+		if word <= trie.Begin {
+			continue
+		}
+		last := p.places[len(p.places)-1]
+		p.places = slices.DeleteFunc(p.places, func(at place) bool { return at.next == len(at.entries) || at.entries[at.next].word != word })
+		if len(p.places) == 0 {
+			return p.mismatch(last, word)
+		}
+		if at := i - len(words) + len(out); at >= 0 {
+			out[at] = family.Prediction{Prob: p.places[0].entries[p.places[0].next].prob, Order: 1}
+		}
+		for j := range p.places {
+			p.places[j].next++
+		}
+	}
+	return ctx.Err()
+}
+
+func (p *predictor) mismatch(at place, word trie.Word) error {
+	const remedy = "it must list the tokens of the text in order, with </s> after each sentence"
+	spelling, err := p.vocabulary.Word(word)
+	if err != nil {
+		return err
+	}
+	if at.next == len(at.entries) {
+		return fmt.Errorf("%s ends where the text goes on with %q; %s", at.name, spelling, remedy)
+	}
+	e := at.entries[at.next]
+	return &text.LineError{Name: at.name, Line: e.line, Err: fmt.Errorf("the file has %q where the text has %q; %s", e.spelling, spelling, remedy)}
+}
