@@ -9,11 +9,11 @@ import (
 	"github.com/gramdb/gramdb/store"
 )
 
-// benchCorpus is the default corpus of $GRAMDB_BENCH_STORE: English, at order 5.
+// benchCorpus is the default corpus of $GRAMDB_STORE: English, at order 5.
 func benchCorpus(b *testing.B) *store.Corpus {
-	dir := os.Getenv("GRAMDB_BENCH_STORE")
+	dir := os.Getenv("GRAMDB_STORE")
 	if dir == "" {
-		b.Skip("set GRAMDB_BENCH_STORE to a store of English text at order 5")
+		b.Skip("set GRAMDB_STORE to a store of English text at order 5")
 	}
 	db := must(store.Open(dir, store.Options{}))
 	b.Cleanup(func() { db.Close() })
