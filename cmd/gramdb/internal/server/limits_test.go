@@ -196,7 +196,7 @@ func TestLongRecords(t *testing.T) {
 	for _, endpoint := range []string{"score", "add"} {
 		f.post(endpoint+"?name=a.jsonl", asText, `{"text": "`+long+`"}`).refused(t, 413, "a.jsonl, line 1: ")
 	}
-	f.post("score", asText, long).refused(t, 413, "--memory")
+	f.post("score", asText, long+long).refused(t, 413, "--memory")
 	if a := f.post("score?words", asText, long); a.err != nil || len(a.rows) != 2001 {
 		t.Errorf("the words of a long line gave %d rows and %v", len(a.rows), a.err)
 	}
