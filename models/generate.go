@@ -57,6 +57,14 @@ func (m *Model) Generate(ctx context.Context, opts GenerateOptions) (Sentence, e
 	if err != nil {
 		return Sentence{}, err
 	}
+	// An automaton or a grammar has nothing to say after words that it rules out.
+	if m.trained != nil && len(words) > 1 {
+		if opening, err := m.sentence(ctx, tokens[1:], words); err != nil {
+			return Sentence{}, err
+		} else if math.IsInf(opening.Log10, -1) {
+			return Sentence{}, fmt.Errorf("no sentence of %v begins with %.60q, which has probability 0; begin with other words", m.spec, opening.Text)
+		}
+	}
 	for range cmp.Or(opts.Length, defaultLength) {
 		history := words
 		if order := m.estimator.Order(); order > 0 {

@@ -49,8 +49,7 @@ func (m *Model) Tag(ctx context.Context, opts TagOptions, sources []text.Source,
 	if err != nil {
 		return err
 	}
-	how := conll.Options{Columns: t.Layout().Inputs, Plain: true, Rules: t.Layout().Rules}
-	return m.tag(ctx, t, opts, how, sources, func(_ []conll.Sentence, batch []Tagged, idle bool) error { return use(batch, idle) })
+	return m.tag(ctx, t, opts, conll.Options{Plain: true}, sources, func(_ []conll.Sentence, batch []Tagged, idle bool) error { return use(batch, idle) })
 }
 
 // Evaluate compares the model's tags with those of files laid out as its training
@@ -65,15 +64,18 @@ func (m *Model) Evaluate(ctx context.Context, opts TagOptions, sources ...text.S
 	}
 	spans := tagging.MarksSpans(t.Tags())
 	var right []string
-	err = m.tag(ctx, t, opts, conll.Options{Columns: t.Layout().Tagged()}, sources, func(read []conll.Sentence, batch []Tagged, _ bool) error {
+	err = m.tag(ctx, t, opts, conll.Options{}, sources, func(read []conll.Sentence, batch []Tagged, _ bool) error {
+		var census tagging.Census
 		for i, s := range read {
-			right = right[:0]
+			if right = right[:0]; spans {
+				census.Count(&s)
+			}
 			for j := range s.Len() {
-				right = append(right, s.Token(j)[s.Width-1])
+				right = append(right, tagging.TagAt(&s, j))
 			}
 			tagging.Compare(&e, right, batch[i].Tags, spans)
 		}
-		return nil
+		return census.Check(t.Tags())
 	})
 	if err == nil && e.Tokens == 0 {
 		err = errors.New("there is no tagged text to evaluate on")
@@ -86,7 +88,7 @@ func (m *Model) tag(ctx context.Context, t tagging.Tagger, opts TagOptions, how 
 	job := newJob(m.snapshot.DB(), "", nil)
 	how.Budget, how.Notice = text.Options{Threads: job.Threads, Memory: job.Memory / 32}, job.Notice
 	decoders := make([]*tagging.Decoder, job.Threads)
-	return conll.Read(ctx, sources, how, func(read []conll.Sentence, idle bool) error {
+	return t.Layout().Scan(ctx, sources, how, func(read []conll.Sentence, idle bool) error {
 		batch, faults := make([]Tagged, len(read)), make([]error, len(read))
 		family.Share(job.Threads, len(read), func(thread, i int) {
 			if faults[i] = ctx.Err(); faults[i] != nil {

@@ -138,28 +138,22 @@ func TestTaggersTakeLongSentences(t *testing.T) {
 func TestTaggerUpdatesEqualFreshTraining(t *testing.T) {
 	s, options := newSchool(t, store.Options{}), settings{"features": []int{3}}
 	a, b := spanText(1, 30, iob2...), spanText(2, 30, "O", "B-N", "B-X I-X")
-	change := func(apply func(context.Context, *store.Tx, string, ...text.Source) (store.Change, error), name string, source text.Source) error {
-		return s.db.Update(t.Context(), func(tx *store.Tx) error {
-			_, err := apply(t.Context(), tx, name, source)
-			return err
-		})
-	}
 	equalsFresh := func(on ...text.Source) {
 		if s.train("fresh", "hmm", options, on...); !bytes.Equal(s.artefact("m").Data, s.artefact("fresh").Data) {
 			t.Fatal("the updated model differs from a fresh one")
 		}
 	}
 	s.train("m", "hmm", options, a)
-	s.ok(change(models.Add, "m", b))
+	s.ok(s.change(models.Add, "m", b))
 	equalsFresh(b, a)
-	s.ok(change(models.Remove, "m", a))
+	s.ok(s.change(models.Remove, "m", a))
 	equalsFresh(b)
-	if err := change(models.Remove, "m", a); err == nil || !strings.Contains(err.Error(), "no more of") {
+	if err := s.change(models.Remove, "m", a); err == nil || !strings.Contains(err.Error(), "no more of") {
 		t.Errorf("removing twice gave %v", err)
 	}
 	equalsFresh(b)
 	s.train("fitted", "memm", nil, a)
-	if err := change(models.Add, "fitted", a); err == nil || !strings.Contains(err.Error(), "not by counting") {
+	if err := s.change(models.Add, "fitted", a); err == nil || !strings.Contains(err.Error(), "not by counting") {
 		t.Errorf("adding to a memm gave %v", err)
 	}
 }

@@ -40,3 +40,14 @@ func TestGrammarSamplesFollowTheirScores(t *testing.T) {
 		}
 	}
 }
+
+func TestParseNamesTheFileOfALongSentence(t *testing.T) {
+	s, path := newsSession(t, newStore(t, store.Options{}), query.Options{}), filepath.Join(t.TempDir(), "long.txt")
+	if err := os.WriteFile(path, []byte("a\n"+strings.Repeat("a ", 251)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	mustExec(t, s, `TRAIN g = pcfg() ON "(S a)"`)
+	if err := s.Exec(t.Context(), `PARSE FILE $path USING g`, query.Params{"path": path}); err == nil || !strings.Contains(err.Error(), "long.txt, line 2: a grammar takes") {
+		t.Errorf("got %v", err)
+	}
+}

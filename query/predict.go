@@ -160,7 +160,9 @@ func (s scoring) byLine(out *result, t *table, row func(line string) ([]any, err
 				continue
 			}
 			cells, err := row(string(line))
-			if err != nil {
+			if source := s.sources[b.Source]; err != nil && !source.IsString() {
+				return &text.LineError{Name: source.Name, Line: record.Line, Err: err}
+			} else if err != nil {
 				return fmt.Errorf("line %d: %w", record.Line, err)
 			}
 			line = line[:0]

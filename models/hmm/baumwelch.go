@@ -3,10 +3,12 @@ package hmm
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gramdb/gramdb/models/internal/conll"
 	"github.com/gramdb/gramdb/models/internal/family"
 	"github.com/gramdb/gramdb/models/internal/lattice"
 	"github.com/gramdb/gramdb/trie"
@@ -27,6 +29,11 @@ func trainHidden(ctx context.Context, job *family.Job) (family.Model, error) {
 	seed, words := job.Int("seed", 1, 0, math.MaxInt32), family.NewWords(job.Rules())
 	if job.Err() != nil {
 		return nil, job.Err()
+	}
+	for _, source := range slices.Concat(job.Sources, job.HeldOut) {
+		if conll.FormatOf(source) == conll.Columns {
+			return nil, fmt.Errorf("%s has a token on each line, but states= learns from a sentence on each; give plain text or CoNLL-U, or leave out states= to learn its tags", source.Name)
+		}
 	}
 	var text, heldOut sample
 	var held, longest int64

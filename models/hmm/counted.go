@@ -14,6 +14,7 @@ import (
 	"github.com/gramdb/gramdb/models/internal/conll"
 	"github.com/gramdb/gramdb/models/internal/family"
 	"github.com/gramdb/gramdb/models/internal/tagging"
+	"github.com/gramdb/gramdb/store"
 )
 
 // A counted model is the counts of tagged text, and nothing else, so updates are exact.
@@ -60,7 +61,8 @@ func trainCounted(ctx context.Context, job *family.Job) (family.Model, error) {
 
 func (m *counted) Update(ctx context.Context, job *family.Job, sign int64) (family.Model, error) {
 	tags := m.tagSet()
-	err := m.layout.Read(ctx, job, func(s *conll.Sentence) error {
+	known := slices.Sorted(maps.Keys(tags))
+	census, err := m.layout.Read(ctx, job, func(s *conll.Sentence) error {
 		var trigram event
 		for i := range s.Len() {
 			token := s.Token(i)
@@ -70,7 +72,7 @@ func (m *counted) Update(ctx context.Context, job *family.Job, sign int64) (fami
 			}
 			for column, value := range token[:len(token)-1] {
 				if !m.tables[1+column].add(event{value, "", tag}, sign) {
-					return fmt.Errorf("cannot remove this sentence: the model has no more of %q as %s", value, tag)
+					return fmt.Errorf("%w: the model has no more of %q as %s", store.ErrNotAdded, value, tag)
 				}
 			}
 			if trigram = (event{trigram[1], trigram[2], tag}); !m.tables[0].add(trigram, sign) {
@@ -87,11 +89,31 @@ func (m *counted) Update(ctx context.Context, job *family.Job, sign int64) (fami
 		return job.Afford(eventBytes * int64(events))
 	})
 	m.estimates = sync.OnceValue(m.estimate)
-	return m, err
+	if err != nil || sign < 0 {
+		return m, err
+	}
+	if err := census.Check(known); err != nil {
+		return nil, err
+	}
+	all := slices.Sorted(maps.Keys(tags))
+	census.NoteSlips(tagging.SchemeOf(all, m.pairs), job.Notice)
+	if added := slices.DeleteFunc(all, func(tag string) bool { return slices.Contains(known, tag) }); len(known) > 0 && len(added) > 0 {
+		job.Notice(fmt.Sprintf("tags that are new to the model: %d, such as %.40q", len(added), added[:min(len(added), 5)]))
+	}
+	return m, nil
+}
+
+// pairs yields the counts of neighbouring tags, each in parts.
+func (m *counted) pairs(yield func([2]string, int64) bool) {
+	for key, count := range m.tables[0] {
+		if !yield([2]string(key[1:]), count) {
+			return
+		}
+	}
 }
 
 func errAbsent(trigram event) error {
-	return fmt.Errorf("cannot remove this sentence: the model has no more of the tags %q", strings.TrimSpace(strings.Join(trigram[:], " ")))
+	return fmt.Errorf("%w: the model has no more of the tags %q", store.ErrNotAdded, strings.TrimSpace(strings.Join(trigram[:], " ")))
 }
 
 // add reports false if the count would be negative.

@@ -110,13 +110,7 @@ func (m *counted) estimate() *estimates {
 		history := number[key[0]]*size + last
 		e.unigrams, e.bigrams[last], e.trigrams[history] = e.unigrams.plus(tag, n), e.bigrams[last].plus(tag, n), e.trigrams[history].plus(tag, n)
 	}
-	e.scheme = tagging.SchemeOf(tags, func(yield func([2]string, int64) bool) {
-		for key, count := range m.tables[0] {
-			if !yield([2]string(key[1:]), count) {
-				return
-			}
-		}
-	})
+	e.scheme = tagging.SchemeOf(tags, m.pairs)
 
 	var all tally
 	for key, count := range m.tables[1] {

@@ -24,6 +24,10 @@ func Family() family.Family {
 // beam is the share of the best history's weight below which one is not followed.
 const beam = 1e-6
 
+// lastResort weighs a valid step that belies a label's guess of whether its span
+// goes on. A model of little text may have no other way through a sentence.
+const lastResort = 1e-30
+
 // An outcome is a label: a tag, and whether its span goes on. Deciding that a token
 // early tells the model more than B and I alone do.
 type outcome struct {
@@ -179,8 +183,8 @@ func (m *model) Parameters() ([]string, iter.Seq[[]any]) {
 func (m *model) Layout() tagging.Layout { return m.layout }
 func (m *model) Tags() []string         { return m.tags }
 
-// allows reports whether one label can follow another, either being the edge.
-func (m *model) allows(last, next int) bool {
+// step weighs one label's following another, either being the edge.
+func (m *model) step(last, next int) float64 {
 	var a, b string
 	goesOn := false
 	if last < len(m.labels) {
@@ -189,7 +193,13 @@ func (m *model) allows(last, next int) bool {
 	if next < len(m.labels) {
 		b = m.tags[m.labels[next].tag]
 	}
-	return m.scheme == tagging.Free || m.scheme.Allows(a, b) && goesOn == tagging.Joined(a, b)
+	switch {
+	case !m.scheme.Allows(a, b):
+		return 0
+	case m.scheme != tagging.Free && goesOn != tagging.Joined(a, b):
+		return lastResort
+	}
+	return 1
 }
 
 func (m *model) Trellis() tagging.Trellis {
@@ -197,9 +207,8 @@ func (m *model) Trellis() tagging.Trellis {
 	t := &trellis{model: m, Grid: tagging.Grid{Pairs: m.order == 3, Edge: []int{n}}, every: tagging.Every(n), probs: make([]float64, n)}
 	for last := range n + 1 {
 		for next := range n + 1 {
-			if t.valid = append(t.valid, 0); m.allows(last, next) {
-				t.valid[len(t.valid)-1] = 1
-			}
+			weight := m.step(last, next)
+			t.strict, t.lenient = append(t.strict, math.Floor(weight)), append(t.lenient, weight)
 		}
 	}
 	return t
@@ -209,11 +218,12 @@ func (m *model) Trellis() tagging.Trellis {
 type trellis struct {
 	*model
 	tagging.Grid
-	every  []int
-	valid  []float64 // 1 where a label can follow another, and 0 elsewhere
-	page   page
-	scores []float64 // of each token's labels, from the sentence alone
-	probs  []float64
+	every []int
+	// The weights of steps between labels: without the last resort, with it, and in use.
+	strict, lenient, valid []float64
+	page                   page
+	scores                 []float64 // of each token's labels, from the sentence alone
+	probs                  []float64
 }
 
 func (t *trellis) Load(s *conll.Sentence, whole bool) float64 {
@@ -224,7 +234,8 @@ func (t *trellis) Load(s *conll.Sentence, whole bool) float64 {
 		t.apply(0, t.observed, i, 0, 0)
 		t.Candidates, t.scores = append(t.Candidates, t.every), append(t.scores, t.probs...)
 	}
-	if whole {
+	if t.valid = t.strict; whole {
+		t.valid = t.lenient
 		return 0
 	}
 	return beam

@@ -60,12 +60,11 @@ func newProblem(ctx context.Context, job *family.Job) (*problem, error) {
 	}
 	p := &problem{model: newModel(layout, order), job: job, l2: l2}
 	var sentences []conll.Sentence
-	tags, pairs := map[string]bool{}, map[[2]string]int64{}
+	tags := map[string]bool{}
 	tokenBytes := int64(4*len(p.templates) + 32*(2+len(layout.Inputs)))
-	err = layout.Read(ctx, job, func(s *conll.Sentence) error {
+	census, err := layout.Read(ctx, job, func(s *conll.Sentence) error {
 		for i := range s.Len() {
-			pairs[[2]string{tagAt(s, i-1), tagAt(s, i)}]++
-			if tags[tagAt(s, i)] = true; len(tags) > tagging.MaxTags {
+			if tags[tagging.TagAt(s, i)] = true; len(tags) > tagging.MaxTags {
 				return tagging.ErrTooManyTags
 			}
 		}
@@ -78,8 +77,12 @@ func newProblem(ctx context.Context, job *family.Job) (*problem, error) {
 	if len(sentences) == 0 {
 		return nil, errors.New("there is no tagged text to train on")
 	}
+	if err := census.Check(nil); err != nil {
+		return nil, err
+	}
 	p.tags = slices.Sorted(maps.Keys(tags))
-	p.scheme = tagging.SchemeOf(p.tags, maps.All(pairs))
+	p.scheme = tagging.SchemeOf(p.tags, census.Pairs)
+	census.NoteSlips(p.scheme, job.Notice)
 	p.findLabels(sentences)
 	if err := p.findFeatures(ctx, sentences, job.Tokens*tokenBytes); err != nil {
 		return nil, err
@@ -87,20 +90,12 @@ func newProblem(ctx context.Context, job *family.Job) (*problem, error) {
 	return p, p.findWeights(job.Tokens*tokenBytes + featureBytes*int64(len(p.features)))
 }
 
-// tagAt returns "" beyond the sentence.
-func tagAt(s *conll.Sentence, i int) string {
-	if i < 0 || i >= s.Len() {
-		return ""
-	}
-	return s.Token(i)[s.Width-1]
-}
-
 func (p *problem) findLabels(sentences []conll.Sentence) {
 	numbers := map[outcome]int{}
 	for _, s := range sentences {
 		for i := range s.Len() {
-			tag, _ := slices.BinarySearch(p.tags, tagAt(&s, i))
-			l := outcome{tag, p.scheme != tagging.Free && tagging.Joined(tagAt(&s, i), tagAt(&s, i+1))}
+			tag, _ := slices.BinarySearch(p.tags, tagging.TagAt(&s, i))
+			l := outcome{tag, p.scheme != tagging.Free && tagging.Joined(tagging.TagAt(&s, i), tagging.TagAt(&s, i+1))}
 			if _, ok := numbers[l]; !ok {
 				numbers[l], p.labels = len(p.labels), append(p.labels, l)
 			}

@@ -89,6 +89,14 @@ func (r *bracketReader) word(token string) error {
 	if b.filled = true; b.label == emptyElement {
 		return nil
 	}
+	if r.rules.Tokens == text.Chars || r.rules.Tokens == text.Words {
+		typed := strings.ReplaceAll(strings.ReplaceAll(token, "-LRB-", "("), "-RRB-", ")")
+		if parts, err := r.rules.Split(typed); err != nil {
+			return err
+		} else if len(parts) != 1 {
+			return fmt.Errorf("the word %.40q is %d tokens under tokens=%q, so no sentence could have it; put spaces between them, or leave that option out", token, len(parts), r.rules.Tokens)
+		}
+	}
 	if token = r.rules.Normalize(token); token == text.BeginMarker || token == text.EndMarker {
 		return fmt.Errorf("%s cannot be a word of a tree, which is a whole sentence already; take it out", token)
 	}

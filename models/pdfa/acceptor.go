@@ -109,8 +109,31 @@ func (a *acceptor) Update(ctx context.Context, job *family.Job, sign int64) (fam
 	if err != nil {
 		return nil, err
 	}
+	if arc := a.stranded(); arc != nil {
+		return nil, fmt.Errorf("%w: without these strings, state %s would keep counts of %.60q that belong to no string", store.ErrNotAdded, a.states[arc.from], a.Words.Spelling(arc.word))
+	}
 	a.estimate()
 	return a, nil
+}
+
+// stranded returns a counted arc that no counted arcs lead to from the start, or nil.
+// Each state is entered as often as left, so if there is none, the counts are those of some strings.
+func (a *acceptor) stranded() *arc {
+	reached := make([]bool, len(a.states))
+	reached[0] = true
+	for queue := []int32{0}; len(queue) > 0; queue = queue[1:] {
+		for _, arc := range a.leaving(queue[0]) {
+			if arc.count > 0 && arc.word != trie.End && !reached[arc.to] {
+				reached[arc.to], queue = true, append(queue, arc.to)
+			}
+		}
+	}
+	for i, arc := range a.arcs {
+		if arc.count > 0 && !reached[arc.from] {
+			return &a.arcs[i]
+		}
+	}
+	return nil
 }
 
 // remedy says what to do about a token that was rejected.

@@ -23,12 +23,16 @@ const (
 // MaxTokens is the longest sentence.
 const MaxTokens = 20_000
 
+// blanks are the white space around a column. Any other, such as U+00A0, may be a token.
+const blanks = " \t\r\n\v\f"
+
 // A Sentence has the same number of cells for each token, in NFC.
 type Sentence struct {
 	Cells  []string
 	Width  int
 	Source string
-	Line   int // where it begins
+	Line   int   // where it begins
+	Lines  []int // of each token, unless it is from plain text
 }
 
 // Len returns the number of tokens.
@@ -49,7 +53,7 @@ type Options struct {
 	Plain  bool
 	Rules  text.Rules // for text
 	Budget text.Options
-	Notice func(string) // if set, hears of skipped lines
+	Notice func(string) // if set, hears of skipped lines, and of columns read as text
 }
 
 // FormatOf returns the format that a source names or its suffix suggests, if it
@@ -118,6 +122,9 @@ type reader struct {
 	batch   []Sentence
 	cells   []string // of the sentence so far
 	line    int      // where that began
+	places  []int    // the lines of its tokens
+	spoilt  bool     // it is a bad line of text, to be skipped
+	begun   bool     // a block has been read
 	fields  []string
 	skipped int
 
@@ -125,10 +132,12 @@ type reader struct {
 }
 
 func (r *reader) end() {
-	if len(r.cells) > 0 {
-		r.batch = append(r.batch, Sentence{slices.Clone(r.cells), len(r.Columns), r.source.Name, r.line})
-		r.cells = r.cells[:0]
+	if r.spoilt {
+		r.skipped++
+	} else if len(r.cells) > 0 {
+		r.batch = append(r.batch, Sentence{slices.Clone(r.cells), len(r.Columns), r.source.Name, r.line, slices.Clone(r.places)})
 	}
+	r.cells, r.places, r.spoilt = r.cells[:0], r.places[:0], false
 }
 
 // begin makes room for a token on a line.
@@ -151,7 +160,11 @@ func (r *reader) lines(b *text.Block) error {
 		if record.Continues {
 			return r.fault(record.Line, errors.New("this line is too long for a token and its columns; put one token on each line"))
 		}
-		line := strings.TrimSpace(string(record.Raw))
+		line := strings.Trim(string(record.Raw), blanks)
+		// Joining files leaves byte-order marks, but one that is a whole column is a token.
+		if rest, marked := strings.CutPrefix(line, "\uFEFF"); marked && !strings.HasPrefix(rest, "\t") {
+			line = strings.TrimLeft(rest, blanks)
+		}
 		if line == "" || strings.HasPrefix(line, "-DOCSTART-") {
 			r.end()
 			continue
@@ -168,6 +181,7 @@ func (r *reader) lines(b *text.Block) error {
 		if err := r.begin(record.Line); err != nil {
 			return err
 		}
+		r.places = append(r.places, record.Line)
 		for _, column := range r.Columns {
 			r.cells = append(r.cells, text.Rules{}.Normalize(r.fields[column-1]))
 		}
@@ -183,7 +197,7 @@ func (r *reader) split(line string, number int) (isToken bool, _ error) {
 			return false, nil
 		}
 		for field := range strings.SplitSeq(line, "\t") {
-			r.fields = append(r.fields, strings.TrimSpace(field))
+			r.fields = append(r.fields, strings.Trim(field, blanks))
 		}
 		if len(r.fields) != 10 || slices.Contains(r.fields, "") {
 			return false, fmt.Errorf("CoNLL-U has 10 fields between tabs, with _ for an empty one, but this line is %.60q", line)
@@ -192,29 +206,52 @@ func (r *reader) split(line string, number int) (isToken bool, _ error) {
 			return false, nil
 		}
 	} else {
-		for start, i := 0, 0; i <= len(line); i++ {
-			if i == len(line) || line[i] == ' ' || line[i] == '\t' {
-				if i > start {
-					r.fields = append(r.fields, line[start:i])
-				}
-				start = i + 1
+		separator := " "
+		if strings.Contains(line, "\t") {
+			separator = "\t"
+		}
+		for field := range strings.SplitSeq(line, separator) {
+			if field = strings.Trim(field, blanks); field != "" {
+				r.fields = append(r.fields, field)
 			}
 		}
 	}
 	if last := slices.Max(r.Columns); len(r.fields) < last {
-		return false, fmt.Errorf("the model needs column %d, but this line has only %d; spaces or tabs separate columns", last, len(r.fields))
+		return false, fmt.Errorf("the model needs column %d, but this line has only %d; tabs separate columns or, on a line without any, spaces", last, len(r.fields))
 	}
 	if r.width == 0 {
 		r.width, r.widthLine = len(r.fields), number
 	}
 	if len(r.fields) != r.width {
-		return false, fmt.Errorf("this line has %d columns, but line %d has %d; each line is one token, without spaces in a column, unless the format is conllu",
+		return false, fmt.Errorf("this line has %d columns, but line %d has %d; each line is one token, and a column may hold spaces only if tabs separate them all",
 			len(r.fields), r.widthLine, r.width)
 	}
 	return true, nil
 }
 
+// looksLikeColumns reports whether lines come in runs between blank ones, and all
+// but comments have as many fields.
+func looksLikeColumns(records []text.Record) bool {
+	var rows, gaps, width int
+	for _, record := range records[:min(len(records), 200)] {
+		switch fields := strings.Fields(string(record.Raw)); {
+		case len(fields) == 0:
+			gaps++
+		case fields[0][0] == '#' || fields[0] == "-DOCSTART-":
+		case rows > 0 && len(fields) != width:
+			return false
+		default:
+			rows, width = rows+1, len(fields)
+		}
+	}
+	return gaps > 0 && rows >= 5 && rows > 2*gaps
+}
+
 func (r *reader) tokens(b *text.Block) error {
+	if !r.begun && r.Notice != nil && r.format == "" && !r.source.IsString() && looksLikeColumns(b.Records) {
+		r.Notice(fmt.Sprintf("%s looks like columns, but each line is read as a sentence; give the format conll or conllu, or text if that is meant", r.source.Name))
+	}
+	r.begun = true
 	records, spellings := b.Records, make([]string, b.Words.Len())
 	for i, word := range b.Tokens {
 		if word == trie.Begin || word == trie.End {
@@ -234,7 +271,10 @@ func (r *reader) tokens(b *text.Block) error {
 		r.cells = append(r.cells, make([]string, len(r.Columns))...)
 		for column := len(r.Columns) - 1; column > 0; column-- {
 			cut := strings.LastIndexByte(token, '/')
-			if cut < 1 || cut == len(token)-1 {
+			if lacks := cut < 1 || cut == len(token)-1; lacks && r.source.SkipBadLines {
+				r.spoilt = true
+				break
+			} else if lacks {
 				return r.fault(records[0].Line, fmt.Errorf("the model needs feature columns, which %.40q lacks; write each token as word%s, or give columns with the format conll",
 					spellings[word], strings.Repeat("/feature", len(r.Columns)-1)))
 			}

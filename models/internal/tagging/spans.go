@@ -2,7 +2,6 @@ package tagging
 
 import (
 	"iter"
-	"slices"
 	"strings"
 )
 
@@ -12,14 +11,14 @@ type part struct {
 	kind  string
 }
 
-// parse reads B-NP and the like, with L and U for E and S. The empty tag, which
-// stands beyond a sentence, is outside. Any other tag is a span by itself.
+// parse reads B-NP and the like, with M, L and U for I, E and S. The empty tag,
+// which stands beyond a sentence, is outside. Any other tag is a span by itself.
 func parse(tag string) (_ part, isPart bool) {
 	if tag == "" || tag == "O" {
 		return part{place: 'O'}, true
 	}
-	if i := strings.IndexByte("BIESLU", tag[0]); i >= 0 && (len(tag) == 1 || tag[1] == '-') {
-		return part{"BIESES"[i], tag[min(2, len(tag)):]}, true
+	if i := strings.IndexByte("BIESMLU", tag[0]); i >= 0 && (len(tag) == 1 || tag[1] == '-') {
+		return part{"BIESIES"[i], tag[min(2, len(tag)):]}, true
 	}
 	return part{'S', tag}, false
 }
@@ -45,7 +44,7 @@ func MarksSpans(tags []string) bool {
 		if !isPart {
 			return false
 		}
-		begins = begins || p.open()
+		begins = begins || p.open() && tag != "M" // which alone is more likely a label
 	}
 	return begins
 }
@@ -61,22 +60,23 @@ const (
 	BIOES               // and E ends it, unless it is a lone S
 )
 
+func (s Scheme) String() string { return [...]string{"free", "IOB1", "IOB2", "BIOES"}[s] }
+
 // SchemeOf finds the scheme of text from its tags, and from how often each followed
-// each, with "" beyond a sentence. A few slips in the text do not change it.
+// each, with "" beyond a sentence. Most spans decide, so slips do not change it.
 func SchemeOf(tags []string, pairs iter.Seq2[[2]string, int64]) Scheme {
 	if !MarksSpans(tags) {
 		return Free
 	}
-	var starts [256]int64
+	var starts, stops [256]int64
 	for pair, count := range pairs {
-		if next, _ := parse(pair[1]); !Joined(pair[0], pair[1]) {
-			starts[next.place] += count
+		a, _ := parse(pair[0])
+		if b, _ := parse(pair[1]); !a.joins(b) {
+			stops[a.place] += count
+			starts[b.place] += count
 		}
 	}
-	ends := slices.ContainsFunc(tags, func(tag string) bool {
-		p, _ := parse(tag)
-		return p.place == 'E' || p.place == 'S'
-	})
+	ends := stops['E']+stops['S'] > stops['B']+stops['I']
 	switch marked := starts['B']+starts['S'] > starts['I']+starts['E']; {
 	case ends && marked:
 		return BIOES

@@ -24,6 +24,9 @@ const (
 	maxStates   = 1 << 25 // in one sentence's trellis
 )
 
+// form is the column of the word in CoNLL-U.
+const form = 2
+
 // ErrTooManyTags is the error past MaxTags.
 var ErrTooManyTags = fmt.Errorf("there are over %d different tags; check that tag= names the right column", MaxTags)
 
@@ -51,15 +54,19 @@ type Layout struct {
 	Inputs []int      // the columns of the word and then the features, from 1
 	Tag    int        // the column of the tag, or 0 if it was trained without
 	Rules  text.Rules // for plain text
+	// Universal says that the columns are those of CoNLL-U.
+	Universal bool
 }
 
 // LayoutOf reads the options word, features and tag.
 func LayoutOf(job *family.Job) (Layout, error) {
 	word, tag := 1, 2
-	if len(job.Sources) > 0 && conll.FormatOf(job.Sources[0]) == conll.Universal {
-		word, tag = 2, 4
+	universal := len(job.Sources) > 0 && conll.FormatOf(job.Sources[0]) == conll.Universal
+	if universal {
+		word, tag = form, 4
 	}
 	l := Layout{Inputs: append([]int{job.Int("word", word, 1, maxColumn)}, job.Ints("features", 1, maxColumn)...), Tag: job.Int("tag", tag, 1, maxColumn)}
+	l.Universal = universal
 	switch {
 	case job.Err() != nil:
 		return l, job.Err()
@@ -76,6 +83,9 @@ func (l Layout) Tagged() []int { return append(slices.Clip(l.Inputs), l.Tag) }
 
 // Encode writes a layout of LayoutOf.
 func (l Layout) Encode(e *family.Encoder) {
+	if l.Universal {
+		e.Int(0) // which no number of inputs is
+	}
 	e.Int(len(l.Inputs))
 	for _, column := range l.Tagged() {
 		e.Int(column - 1)
@@ -84,7 +94,11 @@ func (l Layout) Encode(e *family.Encoder) {
 
 // DecodeLayout reads one.
 func DecodeLayout(d *family.Decoder) (l Layout) {
-	for range d.Below(2 + maxFeatures) {
+	inputs := d.Below(2 + maxFeatures)
+	if l.Universal = inputs == 0; l.Universal {
+		inputs = d.Below(2 + maxFeatures)
+	}
+	for range inputs {
 		l.Inputs = append(l.Inputs, 1+d.Below(maxColumn))
 	}
 	l.Tag = 1 + d.Below(maxColumn)
@@ -92,16 +106,43 @@ func DecodeLayout(d *family.Decoder) (l Layout) {
 	return l
 }
 
-// Read visits a job's tagged sentences, and keeps its totals.
-func (l Layout) Read(ctx context.Context, job *family.Job, visit func(*conll.Sentence) error) error {
-	opts := conll.Options{Columns: l.Tagged(), Budget: text.Options{Threads: job.Threads, Memory: job.Memory / 8}, Notice: job.Notice}
-	return conll.Read(ctx, job.Sources, opts, func(batch []conll.Sentence, _ bool) error {
+// Scan is conll.Read of the layout's columns: with opts.Plain those of text to be
+// tagged, and otherwise the tag too. It refuses a source whose columns mean other things.
+func (l Layout) Scan(ctx context.Context, sources []text.Source, opts conll.Options, use func(batch []conll.Sentence, idle bool) error) error {
+	opts.Rules = l.Rules
+	for _, source := range sources {
+		if opts.Columns = l.Tagged(); opts.Plain {
+			opts.Columns = l.Inputs
+		}
+		switch format := conll.FormatOf(source); {
+		case l.Universal && format == "" && !opts.Plain:
+			source.Format = conll.Universal
+		case l.Universal && format == conll.Columns:
+			return fmt.Errorf("%s is read as conll, but the model's columns are those of CoNLL-U; give it CoNLL-U with the format conllu, or train a model on conll", source.Name)
+		case !l.Universal && format == conll.Universal && len(opts.Columns) > 1:
+			return fmt.Errorf("%s is CoNLL-U, but the model's columns of features and tags are those of conll; give it such columns, or train a model on CoNLL-U alone", source.Name)
+		case !l.Universal && format == conll.Universal:
+			opts.Columns = []int{form}
+		}
+		if err := conll.Read(ctx, []text.Source{source}, opts, use); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Read visits a job's tagged sentences, keeps its totals, and counts their tags.
+func (l Layout) Read(ctx context.Context, job *family.Job, visit func(*conll.Sentence) error) (*Census, error) {
+	census := new(Census)
+	opts := conll.Options{Budget: text.Options{Threads: job.Threads, Memory: job.Memory / 8}, Notice: job.Notice}
+	return census, l.Scan(ctx, job.Sources, opts, func(batch []conll.Sentence, _ bool) error {
 		job.Progress("reading", -1)
 		for i := range batch {
 			s := &batch[i]
 			if err := visit(s); err != nil {
 				return s.Fault(err)
 			}
+			census.Count(s)
 			job.Sentences, job.Tokens = job.Sentences+1, job.Tokens+int64(s.Len())+1
 		}
 		return nil
