@@ -23,10 +23,10 @@ func (u *update) declare(cmd *cobra.Command) {
 	cmd.Args, cmd.RunE = expectStoreThenFiles(2, unlimited), u.run
 	u.corpus.declare(cmd)
 	if u.remove {
-		u.input.declare(cmd, tableFormats...)
+		u.input.declare(cmd, append([]string{"conll"}, tableFormats...)...)
 		u.input.declareYears(cmd)
 	} else {
-		u.input.declare(cmd)
+		u.input.declare(cmd, "conll")
 	}
 	u.output.declare(cmd)
 	declareToken(cmd)
@@ -41,10 +41,9 @@ func (u *update) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if isModel, err := hasModel(db, u.corpus.name); err != nil {
+	isModel, err := changes.IsModel(db, u.corpus.name, u.input.format, cmd.Flags().Changed, "--")
+	if err != nil {
 		return err
-	} else if isModel {
-		return u.changeModel(cmd, db, args[1:])
 	}
 	if err := u.corpus.check(cmd, db); err != nil {
 		return err
@@ -56,11 +55,8 @@ func (u *update) run(cmd *cobra.Command, args []string) error {
 	if err := awaitServer(cmd.Context(), db, lockWait); err != nil {
 		return err
 	}
-	apply := db.Add
-	if u.remove {
-		apply = db.Remove
-	}
-	change, err := apply(cmd.Context(), store.Update{Corpus: u.corpus.name, Settings: u.corpus.Settings, Once: u.once, Force: u.force}, sources...)
+	target := store.Update{Corpus: u.corpus.name, Settings: u.corpus.Settings, Once: u.once, Force: u.force}
+	change, err := changes.Text{Update: target, Remove: u.remove, OfModel: isModel, Sources: sources}.Commit(cmd.Context(), db)
 	if err != nil {
 		return err
 	}

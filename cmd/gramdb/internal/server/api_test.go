@@ -284,3 +284,16 @@ func TestEveryRequestGetsItsNotice(t *testing.T) {
 		}
 	}
 }
+
+func TestEndpointsUpdateCountedModels(t *testing.T) {
+	f := start(t, Config{Write: true})
+	f.query(`TRAIN pos = hmm() ON "cat NOUN"`).gives(t, "[[pos 1 2]]")
+	f.post("add?corpus=pos&format=conll", asText, "the DET\ncat NOUN").gives(t, "[[pos 1 3]]")
+	f.query(`SHOW pos WHERE outcome = "cat"`).gives(t, "[[word NOUN cat 2 1]]")
+	f.post("remove", asJSON, `{"corpus": "pos", "texts": ["cat NOUN", "dog NOUN"]}`).refused(t, 409, "texts[1]")
+	f.post("remove", asJSON, `{"corpus": "pos", "text": "cat NOUN"}`).gives(t, "[[pos 1 2]]")
+	f.query(`SHOW pos WHERE outcome = "cat"`).gives(t, "[[word NOUN cat 1 1]]")
+	f.post("add?corpus=pos", asText, "dog NOUN"+strings.Repeat(strings.Repeat(" ", 1023)+"\n", smallWrite/1024)).gives(t, "[[pos 1 2]]")
+	f.post("add?corpus=pos&once", asText, "a DET").refused(t, 400, "once is for a corpus")
+	f.post("add?format=conll", asText, "a DET").refused(t, 400, "for a tagger")
+}

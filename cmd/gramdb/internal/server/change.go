@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"strings"
@@ -11,16 +10,10 @@ import (
 	"github.com/gramdb/gramdb/store/text"
 )
 
-// A textChanger is a *store.DB or a *store.Tx.
-type textChanger interface {
-	Add(context.Context, store.Update, ...text.Source) (store.Change, error)
-	Remove(context.Context, store.Update, ...text.Source) (store.Change, error)
-}
+func (s *Server) add(x *exchange) error    { return s.changeText(x, addFields, false) }
+func (s *Server) remove(x *exchange) error { return s.changeText(x, removeFields, true) }
 
-func (s *Server) add(x *exchange) error    { return s.changeText(x, addFields, textChanger.Add) }
-func (s *Server) remove(x *exchange) error { return s.changeText(x, removeFields, textChanger.Remove) }
-
-func (s *Server) changeText(x *exchange, takes fields, apply func(textChanger, context.Context, store.Update, ...text.Source) (store.Change, error)) error {
+func (s *Server) changeText(x *exchange, takes fields, remove bool) error {
 	if !s.config.Write {
 		return errReadOnly
 	}
@@ -39,21 +32,26 @@ func (s *Server) changeText(x *exchange, takes fields, apply func(textChanger, c
 		return err
 	}
 	defer sink.drain()
+	isModel, err := changes.IsModel(s.db, x.Corpus, x.Format, x.givenOptions().Has, "")
+	if err != nil {
+		return err
+	}
 	if err := changes.CheckDenied(s.db, x.Corpus, isFalse(x.Lowercase), isFalse(x.Prose)); err != nil {
 		return err
 	}
 	u := store.Update{Corpus: x.Corpus, Once: x.Once, Force: x.Force}
 	u.Settings = store.Settings{Order: x.Order, Rules: text.Rules{Tokens: text.Tokenizer(x.Tokens), Lowercase: isTrue(x.Lowercase), Prose: isTrue(x.Prose)}}
+	t := changes.Text{Update: u, Remove: remove, OfModel: isModel, Sources: sources}
 
 	var change store.Change
-	on := func(target textChanger) (err error) {
-		change, err = apply(target, x.ctx, u, sources...)
+	keep := func(made store.Change, err error) error {
+		change = made
 		return x.inText(err)
 	}
 	if size <= smallWrite {
-		err = submit(x, s.writer.texts, func(tx *store.Tx) error { return on(tx) })
+		err = submit(x, s.writer.texts, func(tx *store.Tx) error { return keep(t.In(x.ctx, tx)) })
 	} else {
-		err = submit(x, s.writer.alone, func(struct{}) error { return on(s.db) })
+		err = submit(x, s.writer.alone, func(struct{}) error { return keep(t.Commit(x.ctx, s.db)) })
 	}
 	if err != nil {
 		return err
