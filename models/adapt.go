@@ -19,7 +19,7 @@ func buildAdaptive(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 	if len(spec.Parts) != 1 {
 		return nil, fmt.Errorf("adapt takes one trained rnn, not %d models", len(spec.Parts))
 	}
-	rate, err := spec.positive("rate", 0.03, 1)
+	rate, err := spec.positive("rate", 0.004, 1)
 	if err != nil {
 		return nil, err
 	}

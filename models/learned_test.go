@@ -59,7 +59,7 @@ func taught(dir string, opts store.Options, training models.Training) (data []by
 
 func TestLearnedModels(t *testing.T) {
 	t.Parallel()
-	adaptive := models.Spec{Kind: "adapt", Parts: []models.Spec{models.Named("m")}, Options: map[string]any{"every": 3}}
+	adaptive := models.Spec{Kind: "adapt", Parts: []models.Spec{models.Named("m")}, Options: map[string]any{"every": 3, "rate": 0.03}}
 	for kind, specs := range map[string][]models.Spec{"maxent": {models.Named("m")}, "rnn": {models.Named("m"), adaptive}} {
 		dir, heldOut := t.TempDir(), ""
 		taught(dir, store.Options{Notice: func(s string) { heldOut = s }}, lesson(kind))

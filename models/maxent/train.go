@@ -31,8 +31,8 @@ type trainer struct {
 
 func train(ctx context.Context, job *family.Job) (family.Model, error) {
 	order := job.Int("order", 5, 1, trie.MaxOrder)
-	t := &trainer{l1: float32(job.Number("l1", 0.3, 0, 100)), l2: float32(job.Number("l2", 0.3, 0, 100)), threads: job.Threads}
-	course, err := learn.NewCourse(ctx, job, 10, 1)
+	t := &trainer{l1: float32(job.Number("l1", 0.3, 0, 100)), l2: float32(job.Number("l2", 0.2, 0, 100)), threads: job.Threads}
+	course, err := learn.NewCourse(ctx, job, 10, 1.5)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,13 @@
 
 // Strides and lengths count values, not bytes. No length is 0.
 
+// OPERANDS loads those of add4x24 and add4x8. It stands first, or vet would check
+// it against the function above it.
+#define OPERANDS \
+	MOVQ c+0(FP), DI; MOVQ a+8(FP), SI; MOVQ b+16(FP), BX; MOVQ rows+24(FP), AX; \
+	MOVQ cStride+40(FP), R8; MOVQ down+48(FP), R11; MOVQ across+56(FP), DX; MOVQ bStride+64(FP), R14; \
+	ROWS(R8, R9, R10); ROWS(R11, R12, R13); MOVQ n+32(FP), AX
+
 #define ZERO4(a, b, c, d) VXORPS a, a, a; VXORPS b, b, b; VXORPS c, c, c; VXORPS d, d, d
 
 // SUM4 stores the sums of four registers' lanes at DI. low is the lower half of a.
@@ -85,17 +92,7 @@ loop:
 #define ADVANCE LEAQ (SI)(DX*4), SI; LEAQ (BX)(R14*4), BX; DECQ AX
 
 TEXT ·add4x24(SB), NOSPLIT, $0-72
-	MOVQ c+0(FP), DI
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), BX
-	MOVQ rows+24(FP), AX
-	MOVQ cStride+40(FP), R8
-	MOVQ down+48(FP), R11
-	MOVQ across+56(FP), DX
-	MOVQ bStride+64(FP), R14
-	ROWS(R8, R9, R10)
-	ROWS(R11, R12, R13)
-	MOVQ n+32(FP), AX
+	OPERANDS
 	LOAD3(CX, Y0, Y1, Y2)
 	LOAD3(R8, Y3, Y4, Y5)
 	LOAD3(R9, Y6, Y7, Y8)
@@ -126,17 +123,7 @@ loop:
 #define FMA1(row, sum) VBROADCASTSS (SI)(row*4), Y15; VFMADD231PS Y12, Y15, sum
 
 TEXT ·add4x8(SB), NOSPLIT, $0-72
-	MOVQ c+0(FP), DI
-	MOVQ a+8(FP), SI
-	MOVQ b+16(FP), BX
-	MOVQ rows+24(FP), AX
-	MOVQ cStride+40(FP), R8
-	MOVQ down+48(FP), R11
-	MOVQ across+56(FP), DX
-	MOVQ bStride+64(FP), R14
-	ROWS(R8, R9, R10)
-	ROWS(R11, R12, R13)
-	MOVQ n+32(FP), AX
+	OPERANDS
 	VMOVUPS (DI), Y0
 	VMOVUPS (DI)(R8*4), Y1
 	VMOVUPS (DI)(R9*4), Y2
