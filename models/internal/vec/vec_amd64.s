@@ -171,6 +171,9 @@ GLOBL exp<>(SB), RODATA|NOPTR, $40
 	VFMADD213PS Y14, Y0, Y2; VFMADD213PS Y15, Y0, Y2; VFMADD213PS Y15, Y0, Y2; \
 	VCVTPS2DQ Y1, Y1; VPSLLD $23, Y1, Y1; VPADDD Y1, Y2, Y2
 
+// PUT stores Y2, and counts off its values.
+#define PUT VMOVUPS Y2, (DI); ADDQ $32, DI; SUBQ $8, CX
+
 TEXT ·expAVX(SB), NOSPLIT, $0-20
 	MOVQ         x+0(FP), DI
 	MOVQ         n+8(FP), CX
@@ -181,9 +184,7 @@ loop:
 	VMOVUPS (DI), Y0
 	VSUBPS  Y3, Y0, Y0
 	EXP
-	VMOVUPS Y2, (DI)
-	ADDQ    $32, DI
-	SUBQ    $8, CX
+	PUT
 	JNZ     loop
 	VZEROUPPER
 	RET
@@ -203,9 +204,7 @@ loop:
 	VADDPS  Y15, Y2, Y2
 	VDIVPS  Y2, Y3, Y2
 	VSUBPS  Y5, Y2, Y2
-	VMOVUPS Y2, (DI)
-	ADDQ    $32, DI
-	SUBQ    $8, CX
+	PUT
 	JNZ     loop
 	VZEROUPPER
 	RET
