@@ -194,6 +194,7 @@ func TestOutsideScores(t *testing.T) {
 	const plain = "a 0.1\nnew 0.01\n</s> 1\n\n\" 0.1\n</s> 0.1\n"
 	for _, files := range [][]string{
 		{plain},
+		{strings.ReplaceAll(`"Word" "Prob"|"a" "0.1"|"new" "0.01"|"</s>" 1|"""" 0.1|"</s>" 0.1`, "|", "\n")},
 		{"a 0.1\nb 0.5\n</s> 0.5\n", plain},
 		{"\ufeffn\tword\tlog10\r\n0\t<s>\t-99\r\n1\ta\t-1\r\n2\t<unk>\t-2\r\n3\t</s>\t0\r\n4\t\"\"\"\"\t-1\r\n5\t</s>\t-1"},
 	} {

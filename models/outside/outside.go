@@ -40,13 +40,14 @@ type file struct {
 }
 
 type scores struct {
-	vocabulary family.Vocabulary
-	files      []*file
+	vocabulary, own family.Vocabulary
+	files           []*file
 }
 
-// Read returns the model of a job's sources, over a vocabulary.
-func Read(ctx context.Context, job *family.Job, vocabulary family.Vocabulary) (family.Estimator, error) {
-	s, rules, held := &scores{vocabulary: vocabulary}, vocabulary.Rules(), int64(0)
+// Read returns the model of a job's sources, over a vocabulary. A line for <unk>
+// stands for any word outside own, which is that vocabulary or a part of it.
+func Read(ctx context.Context, job *family.Job, vocabulary, own family.Vocabulary) (family.Estimator, error) {
+	s, rules, held := &scores{vocabulary: vocabulary, own: own}, vocabulary.Rules(), int64(0)
 	for _, source := range job.Sources {
 		f, columns := &file{name: source.Name}, layout{}
 		err := job.Fields(ctx, source, rules, func(fields []string, line int) (err error) {
@@ -80,13 +81,18 @@ func Read(ctx context.Context, job *family.Job, vocabulary family.Vocabulary) (f
 type layout struct {
 	count, word, score int
 	base               float64 // of the logarithm, or 0 for a probability
+	quoted             bool    // the header was, so every field may be
 }
 
 // readHeader sets the layout from a file's first line, and reports whether that names the columns.
 func (l *layout) readHeader(fields []string) bool {
+	var names []string
+	for _, field := range fields {
+		names = append(names, strings.ToLower(strings.Trim(field, `"`)))
+	}
 	bases := []float64{0, 10, math.E, 0.5}
 	for i, name := range []string{"prob", "log10", "ln", "bits"} {
-		if *l = (layout{len(fields), slices.Index(fields, "word"), slices.Index(fields, name), bases[i]}); l.word >= 0 && l.score >= 0 {
+		if *l = (layout{len(fields), slices.Index(names, "word"), slices.Index(names, name), bases[i], fields[0][0] == '"'}); l.word >= 0 && l.score >= 0 {
 			return true
 		}
 	}
@@ -98,10 +104,10 @@ func (l *layout) read(fields []string) (word string, prob float64, _ error) {
 	if len(fields) != l.count {
 		return "", 0, fmt.Errorf("expected %d fields, with a token and its probability, but found %d", l.count, len(fields))
 	}
-	if word = fields[l.word]; len(word) > 2 && word[0] == '"' && word[len(word)-1] == '"' && strings.Contains(word[1:len(word)-1], `""`) {
+	if word = fields[l.word]; len(word) > 2 && word[0] == '"' && word[len(word)-1] == '"' && (l.quoted || strings.Contains(word[1:len(word)-1], `""`)) {
 		word = strings.ReplaceAll(word[1:len(word)-1], `""`, `"`) // as gramdb's own TSV quotes it
 	}
-	prob, err := strconv.ParseFloat(fields[l.score], 64)
+	prob, err := strconv.ParseFloat(strings.Trim(fields[l.score], `"`), 64)
 	if l.base != 0 {
 		prob = math.Pow(l.base, prob)
 	}
@@ -125,7 +131,7 @@ func (s *scores) Predictor() family.Predictor {
 }
 
 // A predictor follows each place in the files that the text so far agrees with.
-// Where several do, the outside model has read the same words, and the first serves.
+// Where several do, the one that has agreed for longest comes first, and serves.
 type predictor struct {
 	*scores
 	places []place
@@ -138,36 +144,73 @@ type place struct {
 
 // restart allows for a new text, or for the next record of the same one.
 func (p *predictor) restart() {
-	midway := slices.DeleteFunc(slices.Clone(p.places), func(at place) bool { return at.next == 0 || at.next == len(at.entries) })
-	p.places = p.places[:0]
+	p.places = slices.DeleteFunc(p.places, func(at place) bool { return at.next == 0 || at.next == len(at.entries) })
 	for _, f := range p.files {
 		p.places = append(p.places, place{file: f})
 	}
-	p.places = append(p.places, midway...)
 }
 
+// Predict follows a record to its end before it takes any score, since places
+// that begin alike may part later.
 func (p *predictor) Predict(ctx context.Context, words []trie.Word, out []family.Prediction) error {
 	clear(out)
+	unscored := len(words) - len(out)
 	for i, word := range words {
 		if word == trie.None {
 			p.restart()
-		}
-		if word <= trie.Begin {
 			continue
 		}
-		last := p.places[len(p.places)-1]
-		p.places = slices.DeleteFunc(p.places, func(at place) bool { return at.next == len(at.entries) || at.entries[at.next].word != word })
-		if len(p.places) == 0 {
-			return p.mismatch(last, word)
+		if err := p.follow(word); err != nil {
+			return err
 		}
-		if at := i - len(words) + len(out); at >= 0 {
-			out[at] = family.Prediction{Prob: p.places[0].entries[p.places[0].next].prob, Order: 1}
+		if i+1 < len(words) && words[i+1] != trie.None {
+			continue
 		}
-		for j := range p.places {
-			p.places[j].next++
+		for j, at := i, p.places[0]; j >= unscored && words[j] != trie.None; j-- {
+			if words[j] != trie.Begin {
+				at.next--
+				out[j-unscored] = family.Prediction{Prob: at.entries[at.next].prob, Order: 1}
+			}
 		}
 	}
 	return ctx.Err()
+}
+
+// follow moves past a word, and drops the places that have another.
+func (p *predictor) follow(word trie.Word) error {
+	if word == trie.Begin {
+		return nil
+	}
+	furthest, agreeing := p.places[0], p.places[:0]
+	for _, at := range p.places {
+		if at.next >= furthest.next {
+			furthest = at
+		}
+		if at.next == len(at.entries) {
+			continue
+		}
+		if ok, err := p.matches(at.entries[at.next], word); err != nil {
+			return err
+		} else if ok {
+			agreeing = append(agreeing, place{at.file, at.next + 1})
+		}
+	}
+	if p.places = agreeing; len(agreeing) == 0 {
+		return p.mismatch(furthest, word)
+	}
+	return nil
+}
+
+func (s *scores) matches(e entry, word trie.Word) (bool, error) {
+	if e.word == word || e.spelling != text.UnknownMarker || word == trie.End {
+		return e.word == word, nil
+	}
+	spelling, err := s.vocabulary.Word(word)
+	if err != nil {
+		return false, err
+	}
+	id, err := s.own.ID(spelling)
+	return id == trie.None, err
 }
 
 func (p *predictor) mismatch(at place, word trie.Word) error {
