@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,11 +10,13 @@ import (
 	"sync"
 
 	"github.com/gramdb/gramdb/models/internal/dist"
+	"github.com/gramdb/gramdb/store/text"
 )
 
 // Mix returns the weighted average of models, word by word. The weights must
 // sum to 1. Its vocabulary is the union of theirs: each shares the probability
-// of <unk> evenly among <unk> and the words that it lacks.
+// of <unk> evenly among <unk> and the words that it lacks. Scores
+// from a file stay as they are.
 func Mix(weights []float64, parts ...*Model) (*Model, error) {
 	if slices.Contains(parts, nil) {
 		return nil, errors.New("a part of the mixture is nil")
@@ -25,9 +28,6 @@ func newMixture(spec Spec, parts []*Model) (_ *Model, err error) {
 	if spec.Weights, err = checkWeights(spec.Weights, len(parts)); err != nil {
 		return nil, err
 	}
-	mix := &mixture{vocabulary: parts[0].Vocabulary(), bySentence: spec.Options["level"] == "sentence"}
-	mix.classes = sync.OnceValues(mix.classify)
-	spec.Corpus, spec.Parts = "", nil
 	for _, part := range parts {
 		if !part.Normalised() {
 			return nil, fmt.Errorf("cannot mix %v, because its scores are not probabilities; use kn or katz", part.spec)
@@ -35,17 +35,46 @@ func newMixture(spec Spec, parts []*Model) (_ *Model, err error) {
 		if part.snapshot != parts[0].snapshot {
 			return nil, errors.New("the models of a mixture must be made from one snapshot")
 		}
-		if first, rules := mix.vocabulary.Rules(), part.Vocabulary().Rules(); !first.Compatible(rules) {
-			return nil, fmt.Errorf("cannot mix %v (%s) with %v (%s), because they tokenise text differently", parts[0].spec, first.Describe(), part.spec, rules.Describe())
+	}
+	lenders := slices.DeleteFunc(slices.Clone(parts), (*Model).borrowsWords)
+	if len(lenders) == 0 {
+		return mixOver(nil, spec, parts)
+	}
+	vocabulary := lenders[0].Vocabulary()
+	for _, part := range lenders {
+		if err := checkRules(lenders[0].spec, vocabulary.Rules(), part); err != nil {
+			return nil, err
 		}
-		spec.Parts = append(spec.Parts, part.spec)
-		if mix.vocabulary, err = unite(mix.vocabulary, part.Vocabulary()); err != nil {
+		if vocabulary, err = unite(vocabulary, part.Vocabulary()); err != nil {
 			return nil, err
 		}
 	}
-	for _, part := range parts {
+	return mixOver(vocabulary, spec, parts)
+}
+
+// checkRules refuses to mix a model that has those rules with one that has others.
+func checkRules(spec Spec, rules text.Rules, other *Model) error {
+	if theirs := other.Vocabulary().Rules(); !rules.Compatible(theirs) {
+		return fmt.Errorf("cannot mix %v (%s) with %v (%s), because they tokenise text differently", spec, rules.Describe(), other.spec, theirs.Describe())
+	}
+	return nil
+}
+
+// mixOver mixes parts over a vocabulary that has all their words, or over nil if
+// they all wait to borrow one.
+func mixOver(vocabulary Vocabulary, spec Spec, parts []*Model) (_ *Model, err error) {
+	mix := &mixture{vocabulary: cmp.Or(vocabulary, parts[0].Vocabulary()), bySentence: spec.Options["level"] == "sentence"}
+	mix.classes = sync.OnceValues(mix.classify)
+	spec.Corpus, spec.Parts, parts = "", nil, slices.Clone(parts)
+	for i, part := range parts {
+		if vocabulary != nil {
+			if part, err = part.within(vocabulary); err != nil {
+				return nil, err
+			}
+		}
+		parts[i], spec.Parts = part, append(spec.Parts, part.spec)
 		c := component{Model: part, unknownShare: 1 / float64(1+mix.vocabulary.Size()-part.Vocabulary().Size())}
-		if part.Vocabulary() != mix.vocabulary {
+		if vocabulary != nil && part.Vocabulary() != vocabulary {
 			if c.numbers, err = translation(mix.vocabulary, part.Vocabulary()); err != nil {
 				return nil, err
 			}

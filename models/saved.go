@@ -3,6 +3,7 @@ package models
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,7 +19,8 @@ func Named(name string) Spec { return Spec{Name: name} }
 
 // Save keeps a model in the store, in place of any other of that name. It keeps
 // the description, so the model follows later changes to the corpora and saved
-// models that it uses, and those cannot be dropped before it.
+// models that it uses, and those cannot be dropped before it. It refuses a
+// replacement that would break another saved model.
 func Save(ctx context.Context, tx *store.Tx, name string, spec Spec) error {
 	snapshot := tx.Snapshot()
 	defer snapshot.Close()
@@ -35,7 +37,71 @@ func Save(ctx context.Context, tx *store.Tx, name string, spec Spec) error {
 	}
 	slices.Sort(a.Uses)
 	a.Uses = slices.Compact(a.Uses)
-	return tx.PutArtefact(ctx, a)
+	return put(ctx, tx, a)
+}
+
+// put keeps an artefact, unless a saved model would then no longer build.
+func put(ctx context.Context, tx *store.Tx, a store.Artefact) error {
+	before := tx.Snapshot()
+	defer before.Close()
+	users, err := dependants(before, a.Name)
+	if err != nil {
+		return err
+	}
+	if len(users) == 0 {
+		return tx.PutArtefact(ctx, a)
+	}
+	old, err := before.Artefact(a.Name)
+	if err == nil {
+		err = tx.PutArtefact(ctx, a)
+	}
+	if err != nil {
+		return err
+	}
+	after := tx.Snapshot()
+	defer after.Close()
+	for _, user := range users {
+		if _, cause := Describe(after, Named(user.Name)); cause != nil {
+			if err = tx.PutArtefact(context.WithoutCancel(ctx), old); err != nil {
+				tx.Rollback() // so that the replacement cannot be committed
+			}
+			return errors.Join(wouldBreak(a.Name, user.Name, cause), err)
+		}
+	}
+	return nil
+}
+
+func wouldBreak(name, user string, cause error) error {
+	return fmt.Errorf("cannot replace %q, because model %q uses it and would break (%w); choose another name, or drop that model first", name, user, cause)
+}
+
+// dependants describes the saved models that use a model, directly or not. Any
+// that is broken already is left out, so that it cannot prevent a repair.
+func dependants(snapshot *store.Snapshot, name string) (users []Spec, _ error) {
+	names, err := snapshot.Artefacts()
+	if err != nil || !slices.Contains(names, name) {
+		return nil, err
+	}
+	usedBy := map[string][]string{}
+	for _, user := range names {
+		a, _ := snapshot.Artefact(user) // one that cannot be read is broken already
+		for _, used := range a.Uses {
+			usedBy[used] = append(usedBy[used], user)
+		}
+	}
+	found := []string{name}
+	for i := 0; i < len(found); i++ {
+		for _, user := range usedBy[found[i]] {
+			if slices.Contains(found, user) {
+				continue
+			}
+			found = append(found, user)
+			if spec, err := Describe(snapshot, Named(user)); err == nil {
+				users = append(users, spec)
+			}
+		}
+	}
+	return users, nil
 }
 
 // stored leaves only the names of other saved models, and notes all that a uses.

@@ -33,7 +33,8 @@ func (t Training) ReadsFiles() bool {
 	return slices.ContainsFunc(families()[t.Kind].Files, func(name string) bool { return t.Options[name] != nil })
 }
 
-// Train fits a model and keeps it in the store, in place of any other of its name.
+// Train fits a model and keeps it in the store, in place of any other of its name,
+// unless that would break a saved model.
 // [Named] then stands for it. It reports to the store's Options.Progress, and
 // changes nothing if it fails or is cancelled, though maxent and rnn leave a checkpoint
 // from which the same call resumes. The Change gives how much it read.
@@ -54,9 +55,9 @@ func Train(ctx context.Context, db *store.DB, t Training) (store.Change, error) 
 	}
 	a, err := pack(t.Name, job.Options, m)
 	if err == nil && t.Tx != nil {
-		err = t.Tx.PutArtefact(ctx, a)
+		err = put(ctx, t.Tx, a)
 	} else if err == nil {
-		err = db.Update(ctx, func(tx *store.Tx) error { return tx.PutArtefact(ctx, a) })
+		err = db.Update(ctx, func(tx *store.Tx) error { return put(ctx, tx, a) })
 	}
 	if err != nil {
 		return store.Change{}, err
@@ -94,6 +95,40 @@ func (t Training) checkName(db *store.DB) (err error) {
 	}
 	if _, err := snapshot.Table(t.Name); err == nil {
 		return fmt.Errorf("%q is taken by an imported model; choose another name, or drop that model first", t.Name)
+	}
+	users, err := dependants(snapshot, t.Name)
+	for _, user := range users {
+		if cause := t.misfit(snapshot, user); cause != nil {
+			return wouldBreak(t.Name, user.Name, cause)
+		}
+	}
+	return err
+}
+
+// misfit finds what the kind and options alone show: that the new model cannot
+// take the old one's place in s. The rest is found when it is kept.
+func (t Training) misfit(snapshot *store.Snapshot, s Spec) error {
+	if s.Name == t.Name {
+		return nil
+	}
+	direct := slices.ContainsFunc(s.Parts, func(part Spec) bool { return part.Name == t.Name })
+	if direct && s.Kind == "adapt" && t.Kind != "rnn" {
+		return errors.New("only a trained rnn can adapt")
+	}
+	for _, part := range s.Parts {
+		if err := t.misfit(snapshot, part); err != nil {
+			return err
+		}
+		if !direct || part.Name != "" || len(part.Parts) > 0 || t.Kind != "rnn" && t.Kind != "maxent" {
+			continue
+		}
+		options := family.Options{Kind: t.Kind, Values: maps.Clone(t.Options)}
+		rules := options.Rules()
+		if other, err := assemble(snapshot, part); err == nil && options.Err() == nil {
+			if err := checkRules(Named(t.Name), rules, other); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

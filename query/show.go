@@ -1,6 +1,8 @@
 package query
 
 import (
+	"slices"
+
 	"github.com/gramdb/gramdb/models"
 	"github.com/gramdb/gramdb/query/internal/syntax"
 	"github.com/gramdb/gramdb/store"
@@ -111,8 +113,8 @@ func showCorpora(v *view, out *result) error {
 func showModels(v *view, out *result) error {
 	return eachName(v.Artefacts, &modelsTable, out, func(name string) error {
 		spec, err := models.Describe(v.Snapshot, models.Named(name))
-		if err != nil {
-			return err
+		if err != nil { // one such model must not hide the others
+			return out.row(name, "broken", err.Error())
 		}
 		return out.row(name, spec.Kind, definition(spec))
 	})
@@ -156,12 +158,23 @@ func (r *run) showModel(q *syntax.Show, out *result) error {
 		return out.row(definition(spec), 1.0, m.Vocabulary().Size()+1)
 	}
 	for i, part := range spec.Parts {
-		if m, err = r.build(part); err != nil {
-			return err
+		own := m
+		if !borrowsWords(part) {
+			if own, err = r.build(part); err != nil {
+				return err
+			}
 		}
-		if err := out.row(part.String(), spec.Weights[i], m.Vocabulary().Size()+1); err != nil {
+		if err := out.row(part.String(), spec.Weights[i], own.Vocabulary().Size()+1); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// borrowsWords reports whether a part has no vocabulary but its mixture's.
+func borrowsWords(part models.Spec) bool {
+	if part.Kind == "mix" {
+		return !slices.ContainsFunc(part.Parts, func(p models.Spec) bool { return !borrowsWords(p) })
+	}
+	return part.Kind == "scores" && part.Corpus == ""
 }
