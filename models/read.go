@@ -73,7 +73,12 @@ func (m *Model) Read(ctx context.Context, opts ReadOptions, sources []text.Sourc
 		return nil, err
 	}
 	budget := m.snapshot.DB().Options()
-	s := m.idle.Get().(*scratch)
+	// Outside scores keep their place from record to record, but not into a new text.
+	reuse, get := true, m.idle.Get
+	if m.spec.readsFiles() {
+		reuse, get = false, m.idle.New
+	}
+	s := get().(*scratch)
 	r := &reading{Model: m, ReadOptions: opts, predictor: s.Predictor, use: use, trainedUnknown: trained, memory: budget.Memory}
 	r.words = append(bulk.Make[Word](0, r.expected(sources)), None)
 	how := text.Options{Threads: budget.Threads, Memory: budget.Memory / 8, Records: opts.Records}
@@ -89,7 +94,7 @@ func (m *Model) Read(ctx context.Context, opts ReadOptions, sources []text.Sourc
 	if err := r.flush(ctx); err != nil {
 		return nil, err
 	}
-	if cap(r.words) < 1<<16 { // else the predictor has large buffers, best let go
+	if reuse && cap(r.words) < 1<<16 { // else the predictor has large buffers, best let go
 		m.idle.Put(s)
 	}
 	return summaries, nil

@@ -50,6 +50,10 @@ func TestOutsideScoresFollowRecords(t *testing.T) {
 			t.Errorf("the first line gives %v", got)
 		}
 	}
+	must(m.Score(ctx, "the new\nthe company"))
+	if got := must(m.Score(ctx, "the new")).Log10; !near(got, -1) {
+		t.Errorf("after stopping before an equal line, the first gives %v", got)
+	}
 	sum := 0.0
 	must(m.Read(ctx, models.ReadOptions{Records: true}, []text.Source{text.String("the new\n\nthe company\nthe new")}, func(blocks []*models.Scored) error {
 		for _, b := range blocks {

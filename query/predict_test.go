@@ -21,7 +21,7 @@ func TestPennTreebankScript(t *testing.T) {
 		params[part] = path
 	}
 	counts, _, _ := strings.Cut(pennTreebankScript(t), "-- Learned models")
-	runToRow(t, strings.ReplaceAll(counts, "\nTRAIN ", "\n-- TRAIN "), params, "with three caches")
+	runToRow(t, counts, params, "with three caches")
 }
 
 // The learned models take minutes on the real text, so the whole script runs on a

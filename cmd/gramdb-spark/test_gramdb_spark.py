@@ -156,11 +156,13 @@ class DriverTest(unittest.TestCase):
         self.assertIn("exists already", said)
 
         limits = [*using, "--max-perplexity", 90]
-        said = self.drive("filter", STORE, ROOT / "test", *limits, "--to", ROOT / "kept")
-        local = gramdb("filter", STORE, ROOT / "test", *limits)
-        self.same(parts(ROOT / "kept"), local.stdout)
-        self.assertRegex(local.stderr.decode(), r"\d+ over --max-perplexity")
-        self.assertEqual(said.split(": ")[1], local.stderr.decode().split(": ")[1])
+        more = write("more.jsonl", jsonl(sentences(7, 300)))
+        for name, files in ("txt", [ROOT / "test/a.txt"]), ("jsonl", [ROOT / "test/b.jsonl", more]):
+            said = self.drive("filter", STORE, *files, *limits, "--to", ROOT / f"kept-{name}")
+            local = gramdb("filter", STORE, *files, *limits)
+            self.same(parts(ROOT / f"kept-{name}"), local.stdout)
+            self.assertRegex(local.stderr.decode(), r"\d+ over --max-perplexity")
+            self.assertEqual(said.split(": ")[1], local.stderr.decode().split(": ")[1])
 
 
 if __name__ == "__main__":
