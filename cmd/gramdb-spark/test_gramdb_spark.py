@@ -157,7 +157,7 @@ class DriverTest(unittest.TestCase):
 
         limits = [*using, "--max-perplexity", 90]
         more = write("more.jsonl", jsonl(sentences(7, 300)))
-        for name, files in ("txt", [ROOT / "test/a.txt"]), ("jsonl", [ROOT / "test/b.jsonl", more]):
+        for name, files in ("txt", [ROOT / "test/a.txt"]), ("jsonl", [more, ROOT / "test/b.jsonl"]):
             said = self.drive("filter", STORE, *files, *limits, "--to", ROOT / f"kept-{name}")
             local = gramdb("filter", STORE, *files, *limits)
             self.same(parts(ROOT / f"kept-{name}"), local.stdout)
