@@ -45,11 +45,10 @@ type Sorter struct {
 	text, listed chunk
 	total        uint64 // of all counts
 
-	group   *errgroup.Group
-	idle    chan *sortWorker // a nil stands for a worker not made yet
-	mu      sync.Mutex
-	runs    []run
-	runSize int64
+	group *errgroup.Group
+	idle  chan *sortWorker // a nil stands for a worker not made yet
+	mu    sync.Mutex
+	runs  []run
 }
 
 type sortWorker struct {
@@ -199,25 +198,22 @@ func (s *Sorter) Close() error {
 	if failed := s.group.Wait(); failed != nil {
 		err = failed
 	}
-	s.idle, s.text, s.listed, s.runSize = nil, chunk{}, chunk{}, 0
-	for _, r := range s.runs {
-		s.runSize += int64(len(r.blocks))
-	}
+	s.idle, s.text, s.listed = nil, chunk{}, chunk{}
 	return err
 }
 
 // splitters returns ascending first words that cut the records into parts of
 // about equal size: several for each thread, since parts differ in cost.
 func (s *Sorter) splitters() []Word {
-	parts := min(16*s.Threads, int(s.runSize)/(2*len(s.runs)+1))
-	if s.Threads == 1 || parts < 2 {
-		return nil
-	}
 	var firsts, splitters []Word
 	for _, r := range s.runs {
 		for _, b := range r.blocks {
 			firsts = append(firsts, b.first)
 		}
+	}
+	parts := min(16*s.Threads, len(firsts)/(2*len(s.runs)+1))
+	if s.Threads == 1 || parts < 2 {
+		return nil
 	}
 	slices.Sort(firsts)
 	for i := 1; i < parts; i++ {
