@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-var pages = flag.String("pages", "README.md,docs/arpa.md,docs/cli.md,docs/server.md,docs/counts.md,docs/spark.md,docs/recipes.md,docs/tagging.md", "the `pages` whose examples to run, from the repository's root, with commas between")
+var pages = flag.String("pages", "README.md,docs/arpa.md,docs/cli.md,docs/server.md,docs/counts.md,docs/spark.md,docs/recipes.md,docs/tagging.md,docs/migrating.md", "the `pages` whose examples to run, from the repository's root, with commas between")
 
 // screenVariable names the file that gramdb is to take for a terminal.
 const screenVariable = "GRAMDB_TEST_SCREEN"
