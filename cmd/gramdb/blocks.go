@@ -1,7 +1,6 @@
 package main
 
 import (
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -48,7 +47,7 @@ func (a *app) planCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return out.print([]string{"corpus", "order", "tokens", "lowercase", "prose"}, []any{name, s.Order, string(s.Tokens), s.Lowercase, s.Prose})
+			return writeResult(out.writer(), []string{"corpus", "order", "tokens", "lowercase", "prose"}, []any{name, s.Order, string(s.Tokens), s.Lowercase, s.Prose})
 		},
 	}
 	corpus.declare(cmd)
@@ -123,7 +122,7 @@ func (a *app) loadCommand() *cobra.Command {
 			return a.report(&out, change)
 		},
 	}
-	cmd.Flags().StringVar(&corpus, "corpus", "", "`name` of the corpus (default main, or the only one)")
+	declareCorpus(cmd, &corpus)
 	out.declare(cmd)
 	return cmd
 }
@@ -133,28 +132,4 @@ func notToTerminal() error {
 		return usagef("blocks are not text; send them to a file or a pipe")
 	}
 	return nil
-}
-
-// A concatenation reads files in turn, with one open at a time. "-", or no path
-// at all, is standard input.
-type concatenation struct {
-	paths []string
-	file  *os.File
-}
-
-func (c *concatenation) Read(p []byte) (n int, err error) {
-	if c.file == nil {
-		if c.file = os.Stdin; len(c.paths) > 0 && c.paths[0] != "-" {
-			if c.file, err = openFile(c.paths[0]); err != nil {
-				return 0, err
-			}
-		}
-	}
-	if n, err = c.file.Read(p); err == io.EOF && len(c.paths) > 1 {
-		if c.file != os.Stdin {
-			c.file.Close()
-		}
-		c.paths, c.file, err = c.paths[1:], nil, nil
-	}
-	return n, err
 }

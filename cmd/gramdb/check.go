@@ -16,7 +16,9 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := snapshot.Check(cmd.Context()); err != nil {
+			stop := a.status.busy("checking")
+			err = snapshot.Check(cmd.Context())
+			if stop(); err != nil {
 				return err
 			}
 			_, err = fmt.Fprintf(stdout{}, "%s: ok\n", args[0])

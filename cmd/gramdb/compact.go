@@ -25,14 +25,16 @@ anything that was removed.`,
 			if err != nil {
 				return err
 			}
-			if err := db.Compact(cmd.Context()); err != nil {
+			stop := a.status.busy("compacting")
+			err = db.Compact(cmd.Context())
+			if stop(); err != nil {
 				return err
 			}
 			after, err := diskBytes(db)
 			if err != nil {
 				return err
 			}
-			return out.print([]string{"bytes_before", "bytes_after"}, []any{before, after})
+			return writeResult(out.writer(), []string{"bytes_before", "bytes_after"}, []any{before, after})
 		},
 	}
 	out.declare(cmd)

@@ -4,8 +4,12 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/gramdb/gramdb/cmd/gramdb/internal/wholefile"
+	"github.com/gramdb/gramdb/models/arpa"
 )
 
 // An exporting is the flags and the work of export.
@@ -27,12 +31,11 @@ A trained pdfa is written as AT&T text (att) or for Graphviz (dot).
 The file named by --to appears, or is replaced, only once it is whole.
 It is compressed if its name ends in .gz, .zst or .xz.`,
 		Example: `  gramdb export news.db --format counts --to counts.txt
-  gramdb export news.db --format arpa --using 'kn(order=3)' --prune-counts 0,0,1 --to news.arpa.gz`,
+  gramdb export news.db --using 'kn(order=3)' --prune-counts 0,0,1 --to news.arpa.gz`,
 		Args: expect(1, 1),
 		RunE: ex.run,
 	}
-	choiceFlag(cmd, &ex.format, "format", "%s", "arpa", "counts", "att", "dot")
-	_ = cmd.MarkFlagRequired("format") // fails only for a flag that is missing
+	choiceFlag(cmd, &ex.format, "format", "%s (default arpa, if --to is named so)", "arpa", "counts", "att", "dot")
 	cmd.Flags().StringVar(&ex.to, "to", "", "the `file` to write (default standard output)")
 	ex.model.declare(cmd)
 	ex.prune.declare(cmd)
@@ -40,8 +43,10 @@ It is compressed if its name ends in .gz, .zst or .xz.`,
 }
 
 func (ex *exporting) run(cmd *cobra.Command, args []string) error {
-	if ex.format == "arpa" {
+	if ex.format == "arpa" || ex.format == "" && isNamedARPA(ex.to) {
 		return ex.arpa(cmd, args[0])
+	} else if ex.format == "" {
+		return usagef("say what to write: --format arpa for a model, or --format counts for a corpus")
 	}
 	if err := onlyFor(cmd, "--format arpa", "prune-counts", "prune-entropy", "vocab"); err != nil {
 		return err
@@ -58,6 +63,35 @@ func (ex *exporting) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return ex.deliver(args[0], func(w io.Writer) error { return model.Export(cmd.Context(), w, ex.format) })
+}
+
+func (ex *exporting) arpa(cmd *cobra.Command, storePath string) error {
+	pruning, err := ex.prune.pruning()
+	if err != nil {
+		return err
+	}
+	db, err := ex.open(storePath, false)
+	if err != nil {
+		return err
+	}
+	model, err := ex.model.model(cmd.Context(), ex.app, db)
+	if err != nil {
+		return err
+	}
+	if path := ex.prune.vocabulary; path != "" {
+		if pruning.Vocabulary, err = readWords(path, model.Vocabulary().Rules(), db.Options().Memory/32); err != nil {
+			return err
+		}
+	}
+	var ngrams []int64
+	err = ex.deliver(storePath, func(w io.Writer) (err error) {
+		ngrams, err = arpa.Export(cmd.Context(), w, model, pruning)
+		return err
+	})
+	if err == nil && (pruning.Counts != nil || pruning.Entropy > 0 || pruning.Vocabulary != nil) {
+		ex.status.notice("kept n-grams, by order: " + strings.Trim(fmt.Sprint(ngrams), "[]"))
+	}
+	return err
 }
 
 func (ex *exporting) counts(cmd *cobra.Command, storePath string) error {
@@ -83,5 +117,9 @@ func (ex *exporting) deliver(storePath string, write func(io.Writer) error) erro
 	case sameFile(filepath.Dir(ex.to), storePath):
 		return fmt.Errorf("%s is inside the store; put the export elsewhere", ex.to)
 	}
-	return writeFile(ex.to, true, syncedEarly(compressed(ex.to, write)))
+	err := wholefile.Write(ex.to, true, wholefile.Compressed(ex.to, write))
+	if err == wholefile.ErrBzip2 {
+		return usageError{err}
+	}
+	return err
 }

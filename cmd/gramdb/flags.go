@@ -2,13 +2,8 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"math"
 	"os"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -30,76 +25,6 @@ func (a *app) globalFlags(root *cobra.Command) {
 	flags.Lookup("cpu-profile").Hidden = true
 }
 
-// A byteSize is a number of bytes, written as 256M, 1.5G or 2GiB. Units are powers of 1024.
-type byteSize int64
-
-const sizeUnits = "KMGT"
-
-func (s *byteSize) Set(value string) error {
-	number, scale := strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(value), "B"), "I"), 1.0
-	if i := strings.IndexAny(number, sizeUnits); i >= 0 && i == len(number)-1 {
-		number, scale = number[:i], math.Pow(1024, float64(1+strings.IndexByte(sizeUnits, number[i])))
-	}
-	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	switch n *= scale; {
-	case err != nil || !(n < 1<<62):
-		return errors.New("write a size such as 256M or 4G")
-	case n < 1:
-		return errors.New("give a size above 0")
-	}
-	*s = byteSize(n)
-	return nil
-}
-
-func (s *byteSize) String() string {
-	n, unit := int64(*s), ""
-	for i := 0; i < len(sizeUnits) && n != 0 && n%1024 == 0; i++ {
-		n, unit = n/1024, sizeUnits[i:i+1]
-	}
-	return strconv.FormatInt(n, 10) + unit
-}
-
-func (*byteSize) Type() string { return "size" }
-
-// A memorySize is a byteSize that a store can work in.
-type memorySize struct{ *byteSize }
-
-func (s memorySize) Set(value string) error {
-	err := s.byteSize.Set(value)
-	if err == nil && *s.byteSize < store.MinMemory {
-		return fmt.Errorf("give at least %dM", store.MinMemory>>20)
-	}
-	return err
-}
-
-// A choice is a flag that takes one of a few words, in any case.
-type choice struct {
-	value *string
-	words []string
-}
-
-func choiceFlag(cmd *cobra.Command, value *string, name, usage string, words ...string) {
-	cmd.Flags().Var(choice{value, words}, name, fmt.Sprintf(usage, alternatives(words)))
-	// This fails only for a flag that is missing or has a completion already.
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func (c choice) Set(value string) error {
-	if value = strings.ToLower(value); !slices.Contains(c.words, value) {
-		return errors.New("use " + alternatives(c.words))
-	}
-	*c.value = value
-	return nil
-}
-
-func (c choice) String() string { return *c.value }
-func (choice) Type() string     { return "name" }
-
-func alternatives(words []string) string {
-	last := len(words) - 1
-	return strings.Join(words[:last], ", ") + " or " + words[last]
-}
-
 // An outputFlag is --output.
 type outputFlag struct{ format string }
 
@@ -115,15 +40,9 @@ func (f *outputFlag) chosen() string {
 }
 
 // writer returns a writer of rows to standard output.
-func (f *outputFlag) writer() (*output.Writer, error) { return output.New(stdout{}, f.chosen()) }
-
-// print writes one whole result.
-func (f *outputFlag) print(columns []string, rows ...[]any) error {
-	w, err := f.writer()
-	if err != nil {
-		return err
-	}
-	return writeResult(w, columns, rows...)
+func (f *outputFlag) writer() *output.Writer {
+	w, _ := output.New(stdout{}, f.chosen()) // the flag takes only known formats
+	return w
 }
 
 func writeResult(w *output.Writer, columns []string, rows ...[]any) error {
@@ -155,6 +74,10 @@ func (f *inputFlags) declareDecoding(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.skipBadLines, "skip-bad-lines", false, "leave out lines that cannot be read, and say how many")
 }
 
+func (f *inputFlags) declareYears(cmd *cobra.Command) {
+	cmd.Flags().Var(&f.years, "years", "the years of Google Books to count, such as 1950-2000 (default all)")
+}
+
 // sources returns what FILE arguments stand for: without any, standard input.
 func (f *inputFlags) sources(paths []string) ([]text.Source, error) {
 	if len(paths) == 0 {
@@ -169,22 +92,27 @@ func (f *inputFlags) sources(paths []string) ([]text.Source, error) {
 	return sources, err
 }
 
+func declareCorpus(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "corpus", "", "`name` of the corpus (default main, or the only one)")
+}
+
 // corpusFlags name a corpus, and say what its settings are or are to be.
 type corpusFlags struct {
 	name string
 	store.Settings
 }
 
+var tokenizers = []string{string(text.Spaces), string(text.Words), string(text.Chars), string(text.Exact)}
+
 func (f *corpusFlags) declare(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.name, "corpus", "", "`name` of the corpus (default main, or the only one)")
+	declareCorpus(cmd, &f.name)
 	f.declareSettings(cmd)
 }
 
 func (f *corpusFlags) declareSettings(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.IntVar(&f.Order, "order", 0, fmt.Sprintf("length of the longest n-grams, 1 to %d (default %d)", trie.MaxOrder, store.DefaultOrder))
-	choiceFlag(cmd, (*string)(&f.Tokens), "tokens", "%s (default spaces; words with --prose)",
-		string(text.Spaces), string(text.Words), string(text.Chars), string(text.Exact))
+	choiceFlag(cmd, (*string)(&f.Tokens), "tokens", "%s (default spaces; words with --prose)", tokenizers...)
 	flags.BoolVar(&f.Lowercase, "lowercase", false, "fold all text and queries to lower case")
 	flags.BoolVar(&f.Prose, "prose", false, "split running text into sentences, words and punctuation")
 }

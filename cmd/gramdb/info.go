@@ -25,10 +25,7 @@ func (a *app) infoCommand() *cobra.Command {
 			} else if len(saved) > 0 {
 				statements += "SHOW MODELS;"
 			}
-			w, err := out.writer()
-			if err != nil {
-				return err
-			}
+			w := out.writer()
 			session := query.NewSession(snapshot.DB(), query.Options{ReadOnly: true})
 			defer session.Close()
 			if err := session.Run(cmd.Context(), "", strings.NewReader(statements), nil, w); err != nil {

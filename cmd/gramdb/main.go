@@ -1,7 +1,3 @@
-// Gramdb counts text into a store of n-grams, and answers questions about it.
-//
-// Run "gramdb help" for the commands; docs/cli.md is the manual. Each command
-// is a file here, and a thin layer over the packages query, models and store.
 package main
 
 import (
@@ -98,11 +94,18 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	a.globalFlags(root)
 	root.SetHelpCommand(helpCommand())
-	root.AddCommand(
-		a.addCommand(), a.removeCommand(), a.mergeCommand(), a.importCommand(), a.exportCommand(),
-		a.queryCommand(), a.scoreCommand(), a.filterCommand(), a.tagCommand(), a.serveCommand(),
-		a.infoCommand(), a.checkCommand(), a.compactCommand(), a.backupCommand(), a.restoreCommand(),
-		a.blocksCommand(), versionCommand(), completionCommand(),
-	)
+	root.SetFlagErrorFunc(explainFlag)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	cobra.EnableCommandSorting = false
+	group("Fill a store", a.addCommand(), a.removeCommand(), a.importCommand(), a.mergeCommand(), a.blocksCommand())
+	group("Use it", a.queryCommand(), a.scoreCommand(), a.filterCommand(), a.tagCommand(), a.exportCommand(), a.serveCommand())
+	group("Look after it", a.infoCommand(), a.checkCommand(), a.compactCommand(), a.backupCommand(), a.restoreCommand())
+	root.AddCommand(versionCommand(), completionCommand())
 	return root
 }

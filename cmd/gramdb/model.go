@@ -15,7 +15,7 @@ import (
 type modelFlags struct{ corpus, using string }
 
 func (f *modelFlags) declare(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.corpus, "corpus", "", "`name` of the corpus (default main, or the only one)")
+	declareCorpus(cmd, &f.corpus)
 	cmd.Flags().StringVar(&f.using, "using", "", "the `model`, such as 'kn(order=3)' or a saved one's name (default 'kn()')")
 }
 

@@ -2,9 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -14,7 +11,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/gramdb/gramdb/store"
 )
@@ -26,8 +22,8 @@ const gcPercent = 400
 
 // start applies the global flags to the process.
 func (a *app) start(cmd *cobra.Command) error {
-	// Cobra would check these later, when a failure no longer counts as usage.
-	if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+	// Cobra would check this later, when a failure no longer counts as usage.
+	if err := cmd.ValidateFlagGroups(); err != nil {
 		return err
 	}
 	if cmd.Flags().Changed("threads") {
@@ -110,46 +106,3 @@ func stopOnSignal(status *status) context.Context {
 	}()
 	return ctx
 }
-
-// openFile opens a file that is not text to be tokenised.
-func openFile(path string) (*os.File, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil, fmt.Errorf("cannot read %s: it is a folder", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
-	}
-	return file, nil
-}
-
-// cancellable returns a reader of r whose reads do not outlast ctx.
-func cancellable(ctx context.Context, r io.Reader) io.Reader {
-	out, in := io.Pipe()
-	context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })
-	go func() {
-		_, err := io.Copy(in, r)
-		in.CloseWithError(err)
-	}()
-	return out
-}
-
-// stdout is standard output, with errors that say so.
-type stdout struct{}
-
-func (stdout) Write(p []byte) (int, error) {
-	n, err := os.Stdout.Write(p)
-	if err != nil {
-		err = fmt.Errorf("cannot write to standard output: %w", errors.Unwrap(err))
-	}
-	return n, err
-}
-
-// isClosedPipe reports whether the reader of the output has left, as head does.
-func isClosedPipe(err error) bool {
-	const brokenPipe, noData = syscall.Errno(109), syscall.Errno(232) // as Windows numbers them
-	return errors.Is(err, syscall.EPIPE) || runtime.GOOS == "windows" && (errors.Is(err, brokenPipe) || errors.Is(err, noData))
-}
-
-// isTerminal is a variable so that the manual's examples can be run as on a terminal.
-var isTerminal = func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

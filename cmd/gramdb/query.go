@@ -71,11 +71,7 @@ func (q *querying) run(cmd *cobra.Command, args []string) (err error) {
 		return q.runRemote(cmd, args, scripted)
 	}
 	q.noteServer(args[0])
-	w, err := q.output.writer()
-	if err != nil {
-		return err
-	}
-	q.sink = newSink(w, q.status)
+	q.sink = newSink(q.output.writer(), q.status)
 	switch ctx := cmd.Context(); {
 	case scripted:
 		err = q.runScript(ctx, args[0])
@@ -156,8 +152,9 @@ func (q *querying) runScript(ctx context.Context, path string) error {
 		name = q.script
 	}
 	first := cancellable(ctx, file)
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || file == os.Stdin {
+	if !isRegular(file) || file == os.Stdin {
 		// A pipe can be read only once.
+		var err error
 		if file, err = os.CreateTemp("", "gramdb-script-"); err != nil {
 			return err
 		}

@@ -99,40 +99,6 @@ func (q *querying) runRemote(cmd *cobra.Command, args []string, scripted bool) (
 	return err
 }
 
-func readText(source text.Source, most int) (string, error) {
-	r, err := source.Open()
-	if err != nil {
-		return "", err
-	}
-	defer r.Close()
-	content, err := io.ReadAll(io.LimitReader(r, int64(most)+1))
-	if len(content) > most {
-		return "", fmt.Errorf("%s has more than %d bytes, which is too long for a server", source.Name, most)
-	}
-	return string(content), err
-}
-
-func (a *app) scoreRemote(cmd *cobra.Command, args []string, f *scoringFlags, out *outputFlag, words bool) error {
-	request := server.Request{Corpus: f.corpus, Using: f.using, Words: words, NoEnd: f.noEnd, Output: out.chosen()}
-	request.Live = len(args) == 1 || len(args) == 2 && args[1] == "-"
-	return a.send(cmd, args, &f.input, request)
-}
-
-func (u *update) runRemote(cmd *cobra.Command, args []string) error {
-	c := &u.corpus
-	if err := c.checkOrder(cmd); err != nil {
-		return err
-	}
-	request := server.Request{Corpus: c.name, Order: c.Order, Tokens: string(c.Tokens), Once: u.once, Force: u.force, Output: u.output.chosen()}
-	if cmd.Flags().Changed("lowercase") {
-		request.Lowercase = &c.Lowercase
-	}
-	if cmd.Flags().Changed("prose") {
-		request.Prose = &c.Prose
-	}
-	return u.send(cmd, args, &u.input, request)
-}
-
 // send posts the files of the arguments URL [FILE...] under their own names, to
 // the endpoint that has the command's name.
 func (a *app) send(cmd *cobra.Command, args []string, input *inputFlags, request server.Request) error {

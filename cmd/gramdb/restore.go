@@ -20,15 +20,15 @@ DB must not exist yet, or be an empty folder. - is standard input.`,
 			if err != nil {
 				return err
 			}
-			if args[1] == "-" {
-				return db.Restore(cmd.Context(), cancellable(cmd.Context(), os.Stdin))
+			file := os.Stdin
+			if args[1] != "-" {
+				if file, err = openFile(args[1]); err != nil {
+					return err
+				}
+				defer file.Close()
 			}
-			file, err := openFile(args[1])
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			return db.Restore(cmd.Context(), file)
+			defer a.status.busy("restoring")()
+			return db.Restore(cmd.Context(), cancellable(cmd.Context(), file))
 		},
 	}
 }

@@ -123,6 +123,7 @@ func TestURLGivesWhatTheStoreGives(t *testing.T) {
 		{0, "", []string{"query"}},
 		{0, "", []string{"score", "r.jsonl.gz", "--field", "body", "--output", "json"}},
 		{0, "", []string{"score", "texts", "latin.txt", "--skip-bad-lines", "--words", "--no-end"}},
+		{0, "", []string{"score", "texts", "--as-written"}},
 		{0, strings.Repeat("the cat sat\n\n", 20000), []string{"score"}},
 		{0, "", []string{"score"}},
 	} {
@@ -145,6 +146,22 @@ func TestURLGivesWhatTheStoreGives(t *testing.T) {
 	p = startProcess(t, remote, "score", s.url, "--corpus", "none")
 	if p.Wait(); !strings.Contains(p.stderr.String(), `"none"`) {
 		t.Errorf("got %q", &p.stderr)
+	}
+}
+
+func TestRedirectedFileNeedsNoLivePlace(t *testing.T) {
+	t.Parallel()
+	dir := newFolder(t)
+	writeFiles(t, dir, map[string]string{"in.txt": "the dog\n"})
+	s := startServer(t, dir) // which has two
+	for range 2 {
+		startProcess(t, dir, "score", s.url).ask(t, "the cat\n", "record\t")
+	}
+	runGramdb(t, dir, "the dog\n", "score", s.url).says(t, exitFailed, "send a file")
+	cmd := exec.Command("sh", "-c", "gramdb score "+s.url+" < in.txt")
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "1\tthe dog\t") {
+		t.Errorf("got %q, %v", out, err)
 	}
 }
 

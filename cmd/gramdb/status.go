@@ -79,6 +79,39 @@ func (s *status) progress(stage string, done float64) {
 	fmt.Fprintf(s.out, "\r%-*.*s", s.drawn, s.drawn, line)
 }
 
+// busy shows the time taken by work that does not report its progress, until the
+// function that it returns is called.
+func (s *status) busy(stage string) (stop func()) {
+	if s.width == nil {
+		return func() {}
+	}
+	done, ticker := make(chan struct{}), time.NewTicker(barInterval)
+	go func() {
+		for {
+			select {
+			case <-ticker.C:
+				s.progress(stage, -1)
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() {
+		ticker.Stop()
+		done <- struct{}{}
+		s.clear()
+	}
+}
+
+// busyStreaming is busy for work that reads FILE arguments and writes as it goes. It
+// shows nothing if the results may reach the terminal, or the input is typed there.
+func (s *status) busyStreaming(stage string, files []string) (stop func()) {
+	if !isRegular(os.Stdout) || isStdin(files) && isTerminal(os.Stdin) {
+		return func() {}
+	}
+	return s.busy(stage)
+}
+
 // clear ends the bar, as must be done before results go to the same terminal.
 func (s *status) clear() {
 	s.mu.Lock()
@@ -92,4 +125,18 @@ func (s *status) erase() {
 		fmt.Fprintf(s.out, "\r%*s\r", min(s.drawn+len("^C"), s.width()-1), "")
 		s.drawn = 0
 	}
+}
+
+// A meter is a writer that shows how much of an expected total has passed.
+type meter struct {
+	w           io.Writer
+	status      *status
+	stage       string
+	done, total int64
+}
+
+func (m *meter) Write(p []byte) (int, error) {
+	m.done += int64(len(p))
+	m.status.progress(m.stage, float64(m.done)/float64(max(1, m.total)))
+	return m.w.Write(p)
 }

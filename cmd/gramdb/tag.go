@@ -53,10 +53,8 @@ func (t *tagging) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	w, err := t.output.writer()
-	if err != nil {
-		return err
-	}
+	defer t.status.busyStreaming("tagging", args[1:])()
+	w := t.output.writer()
 	columns := []string{"sentence", "position", "word", "tag"}
 	if t.Probs {
 		columns = append(columns, "prob")

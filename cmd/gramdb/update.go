@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gramdb/gramdb/cmd/gramdb/internal/changes"
+	"github.com/gramdb/gramdb/cmd/gramdb/internal/server"
 	"github.com/gramdb/gramdb/store"
 )
 
@@ -65,10 +66,29 @@ func (u *update) run(cmd *cobra.Command, args []string) error {
 
 // report shows committed changes.
 func (a *app) report(out *outputFlag, made ...store.Change) error {
-	a.status.clear()
 	columns, rows := changes.Report(a.status.notice, made...)
-	if err := out.print(columns, rows...); err != nil {
+	return a.showCommitted(out, columns, rows)
+}
+
+func (a *app) showCommitted(out *outputFlag, columns []string, rows [][]any) error {
+	a.status.clear()
+	if err := writeResult(out.writer(), columns, rows...); err != nil {
 		return fmt.Errorf("the store was updated, but %w", err)
 	}
 	return nil
+}
+
+func (u *update) runRemote(cmd *cobra.Command, args []string) error {
+	c := &u.corpus
+	if err := c.checkOrder(cmd); err != nil {
+		return err
+	}
+	request := server.Request{Corpus: c.name, Order: c.Order, Tokens: string(c.Tokens), Once: u.once, Force: u.force, Output: u.output.chosen()}
+	if cmd.Flags().Changed("lowercase") {
+		request.Lowercase = &c.Lowercase
+	}
+	if cmd.Flags().Changed("prose") {
+		request.Prose = &c.Prose
+	}
+	return u.send(cmd, args, &u.input, request)
 }

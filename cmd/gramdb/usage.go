@@ -3,8 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -20,6 +20,30 @@ type usageError struct{ error }
 var errUsageShown = errors.New("the usage was shown")
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// onlyFor reports the first of some flags that was given, but belongs to other formats.
+func onlyFor(cmd *cobra.Command, formats string, flags ...string) error {
+	if i := slices.IndexFunc(flags, cmd.Flags().Changed); i >= 0 {
+		return usagef("--%s is only for %s", flags[i], formats)
+	}
+	return nil
+}
+
+// explainFlag words a bad number without the name of the function that read it.
+func explainFlag(_ *cobra.Command, err error) error {
+	bad, isValue := errors.AsType[*pflag.InvalidValueError](err)
+	if _, isNumber := errors.AsType[*strconv.NumError](err); !isValue || !isNumber {
+		return err
+	}
+	kind := "a whole number"
+	switch bad.GetFlag().Value.Type() {
+	case "float64":
+		kind = "a number, such as 0.5 or 1e3"
+	case "bool":
+		kind = "true or false"
+	}
+	return usagef("--%s takes %s, not %q", bad.GetFlag().Name, kind, bad.GetValue())
+}
 
 const unlimited = -1
 
@@ -63,11 +87,6 @@ func expectStoreThenFiles(least, most int) cobra.PositionalArgs {
 		}
 		return usagef("%s is a file, but the first argument names the store; try\n  %s", args[0], strings.Join(words, " "))
 	}
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
 }
 
 func looksLikeStore(path string) bool {

@@ -23,6 +23,9 @@ type Tally struct {
 	Blank, Unknown, Above, Below int64
 }
 
+// Dropped counts the records that were not kept.
+func (t Tally) Dropped() int64 { return t.Blank + t.Unknown + t.Above + t.Below }
+
 // admit counts a record, and reports whether to keep it.
 func (t *Tally) admit(total models.Total, limits Limits, noEnd bool) bool {
 	words := total.Tokens

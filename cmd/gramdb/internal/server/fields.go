@@ -15,7 +15,7 @@ const changeOptions = "corpus output format field skip_bad_lines order tokens lo
 
 var (
 	queryFields  = fields{always: "query params corpus using output"}
-	scoreFields  = fields{"corpus using params output words no_end", "name encoding format field skip_bad_lines live"}
+	scoreFields  = fields{"corpus using params output words as_written no_end", "name encoding format field skip_bad_lines live"}
 	addFields    = fields{changeOptions, "name encoding"}
 	removeFields = fields{changeOptions + " force years", "name encoding"}
 )

@@ -32,7 +32,7 @@ func newGuard(config Config) (guard, error) {
 	if err != nil {
 		return guard{}, fmt.Errorf("cannot listen on %q: write host:port, as in %s", config.Listen, DefaultListen)
 	}
-	g := guard{public: !IsLoopback(host)}
+	g := guard{public: !isLoopback(host)}
 	for _, name := range config.Hosts {
 		g.hosts = append(g.hosts, hostname(name))
 	}
@@ -52,8 +52,8 @@ func newGuard(config Config) (guard, error) {
 	return g, nil
 }
 
-// IsLoopback reports, without looking it up, whether a host is this machine's own.
-func IsLoopback(host string) bool {
+// isLoopback reports, without looking it up, whether a host is this machine's own.
+func isLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
@@ -85,7 +85,7 @@ func (g *guard) check(r *http.Request) *Error {
 // knows keeps out a page whose own name has been pointed at this server, which is
 // DNS rebinding. A numeric address cannot be pointed anywhere.
 func (g *guard) knows(host string) bool {
-	if IsLoopback(host) || host != "" && slices.Contains(g.hosts, host) {
+	if isLoopback(host) || host != "" && slices.Contains(g.hosts, host) {
 		return true
 	}
 	_, err := netip.ParseAddr(host)

@@ -27,9 +27,10 @@ type Request struct {
 	Using  string `json:"using,omitempty"`
 	Output string `json:"output,omitempty"` // a format of the command line, in place of rows
 
-	Words bool `json:"words,omitempty"`
-	NoEnd bool `json:"no_end,omitempty"`
-	Live  bool `json:"live,omitempty"` // score the body as it arrives
+	Words     bool `json:"words,omitempty"`
+	AsWritten bool `json:"as_written,omitempty"`
+	NoEnd     bool `json:"no_end,omitempty"`
+	Live      bool `json:"live,omitempty"` // score the body as it arrives
 
 	Name         string `json:"name,omitempty"` // of a body that is one file
 	Format       string `json:"format,omitempty"`
@@ -50,7 +51,7 @@ type Request struct {
 func (q *Request) options() map[string]any {
 	return map[string]any{
 		"corpus": &q.Corpus, "using": &q.Using, "output": &q.Output,
-		"words": &q.Words, "no_end": &q.NoEnd, "live": &q.Live,
+		"words": &q.Words, "as_written": &q.AsWritten, "no_end": &q.NoEnd, "live": &q.Live,
 		"name": &q.Name, "format": &q.Format, "field": &q.Field, "encoding": &q.Encoding, "skip_bad_lines": &q.SkipBadLines, "years": &q.Years,
 		"order": &q.Order, "tokens": &q.Tokens, "lowercase": &q.Lowercase, "prose": &q.Prose, "once": &q.Once, "force": &q.Force,
 	}

@@ -44,6 +44,9 @@ func (s *Server) score(x *exchange) error {
 			if job.Model, err = session.Model(x.ctx, ""); err != nil {
 				return err
 			}
+			if x.AsWritten {
+				return x.inRecord(records.ScoreWritten(x.ctx, job, out))
+			}
 			return x.inRecord(records.Score(x.ctx, job, x.Words, out))
 		})
 	})
@@ -61,7 +64,7 @@ func (s *Server) takeStream(x *exchange) error {
 		}
 	}
 	if full {
-		return refusal(http.StatusServiceUnavailable, "the server is scoring as many pipes (live requests) as it can, which is %d; try again when one ends, or raise the server's --memory", s.budget.live)
+		return refusal(http.StatusServiceUnavailable, "the server is scoring as many pipes (live requests) as it can, which is %d; send a file, try again when one ends, or raise the server's --memory and --threads", s.budget.live)
 	}
 	err := x.acquire(s.streams, 1)
 	x.streaming = err == nil

@@ -3,20 +3,9 @@ package main
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 )
-
-func TestByteSize(t *testing.T) {
-	for value, want := range map[string]byteSize{
-		"1G": 1 << 30, "256m": 256 << 20, "1.5GB": 3 << 29, "2 GiB": 2 << 30, "16777216": 16 << 20,
-		"": 0, "G": 0, "256": 256, "1M": 1 << 20, "0": 0, "-1G": 0, "NaN": 0, "Inf": 0, "1e30T": 0, "1GG": 0,
-	} {
-		var got byteSize
-		if err := got.Set(value); got != want || (err == nil) != (want != 0) {
-			t.Errorf("%q: got %d, %v; want %d", value, got, err, want)
-		}
-	}
-}
 
 func TestProgressBarGivesWayToNotices(t *testing.T) {
 	var screen strings.Builder
@@ -34,4 +23,18 @@ func TestProgressBarGivesWayToNotices(t *testing.T) {
 	if screen.String() != want {
 		t.Errorf("got  %q\nwant %q", screen.String(), want)
 	}
+}
+
+func TestBusyShowsTimeUntilStopped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var screen strings.Builder
+		s := &status{out: &screen, width: func() int { return 30 }, now: time.Now}
+		stop := s.busy("checking")
+		time.Sleep(2500 * time.Millisecond)
+		stop()
+		time.Sleep(time.Minute)
+		if want := "\rchecking 2s\r" + strings.Repeat(" ", 13) + "\r"; !strings.HasSuffix(screen.String(), want) {
+			t.Errorf("got %q, want it to end with %q", screen.String(), want)
+		}
+	})
 }
