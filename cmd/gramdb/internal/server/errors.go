@@ -55,6 +55,17 @@ func (x *exchange) cause(err error) error {
 	return err
 }
 
+// brokenBody explains a failure to read from the client.
+func (x *exchange) brokenBody(err error) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return refusal(http.StatusRequestTimeout, "the server waited %v for the body, which is the limit", x.server.config.Stall)
+	}
+	return refusal(http.StatusBadRequest, "cannot read the body: %v", err)
+}
+
 func (s *Server) describe(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
