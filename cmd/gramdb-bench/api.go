@@ -4,16 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"runtime"
 	"strings"
-	"time"
 
 	"github.com/gramdb/gramdb/models"
 	"github.com/gramdb/gramdb/store"
 )
 
-// api times the library that this program was built with, on one thread and on
-// words that are already numbers, as kenlm_benchmark does KenLM's.
+// api times the library on one thread and on words that are already numbers, as
+// kenlm_benchmark does KenLM's.
+//
+// Each side is timed over one pass of the test text, by a model that is in memory
+// and has scored nothing. KenLM's is a new process, after it has read its file.
+// Ours is a new snapshot and model of a store that stays open, whose pages an
+// untimed pass has loaded.
 func (b *bench) api() error {
 	if err := b.needModels(); err != nil {
 		return err
@@ -23,6 +28,22 @@ func (b *bench) api() error {
 		return err
 	}
 	defer db.Close()
+	// This model keeps the store's files open, and with them the loaded pages.
+	return withModel(db, func(m *models.Model) error {
+		var sentences [][]models.Word
+		err := eachLine(b.path(testFile), func(line string) error {
+			ids, err := m.IDs(strings.Split(line, " ")...)
+			sentences = append(sentences, append(append([]models.Word{models.Begin}, ids...), models.End))
+			return errors.Join(err, b.ctx.Err())
+		})
+		if err != nil {
+			return err
+		}
+		return b.compareWays(db, sentences)
+	})
+}
+
+func withModel(db *store.DB, use func(*models.Model) error) error {
 	snapshot, err := db.Snapshot()
 	if err != nil {
 		return err
@@ -32,13 +53,20 @@ func (b *bench) api() error {
 	if err != nil {
 		return err
 	}
-	ways, err := b.waysToScore(m)
-	if err != nil {
-		return err
-	}
+	return use(m)
+}
+
+func (b *bench) compareWays(db *store.DB, sentences [][]models.Word) error {
+	ways := b.waysToScore(sentences)
 	var jobs []job
 	for _, w := range ways {
-		jobs = append(jobs, w.time)
+		jobs = append(jobs, func() (s sample, _ error) {
+			err := withModel(db, func(m *models.Model) (err error) {
+				s, err = w.pass(m, sentences)
+				return err
+			})
+			return s, err
+		})
 	}
 	for _, layout := range layouts {
 		j, err := b.kenlmBenchmark(layout)
@@ -54,11 +82,11 @@ func (b *bench) api() error {
 	}
 	for i, w := range ways {
 		for j, layout := range layouts {
-			b.compare(w.name+", per token", timing(s[i]), "kenlm_benchmark, "+layout, timing(s[len(ways)+j]))
+			b.compare(w.name, timing(s[i]), "kenlm_benchmark, "+layout, timing(s[len(ways)+j]))
 		}
-		b.compare(w.name+", allocations in a pass", plain(float64(w.allocations)), "", figure{})
+		b.compare("its allocations a sentence, in the second half of a pass", plain(w.allocations), "", figure{})
 		if math.Abs(w.sum-ways[0].sum) > 1e-9*w.sum {
-			return fmt.Errorf("the probabilities sum to %g by %s, but to %g by %s", w.sum, w.name, ways[0].sum, ways[0].name)
+			return fmt.Errorf("the probabilities sum to %g in %q, but to %g in %q", w.sum, w.name, ways[0].sum, ways[0].name)
 		}
 	}
 	return nil
@@ -66,28 +94,21 @@ func (b *bench) api() error {
 
 // A way is one way to score the test text.
 type way struct {
-	name      string
-	sentences [][]models.Word
+	name string
 	// score returns the sum of a sentence's probabilities, to check the ways
 	// against each other.
-	score func(sentence []models.Word) (float64, error)
+	score func(m *models.Model, sentence []models.Word) (float64, error)
 
-	sum         float64 // of the last pass
-	allocations uint64
+	sum, allocations float64 // of the last pass
 }
 
-func (b *bench) waysToScore(m *models.Model) ([]*way, error) {
-	var sentences [][]models.Word
-	var out []models.Prediction
-	err := eachLine(b.path(testFile), func(line string) error {
-		ids, err := m.IDs(strings.Split(line, " ")...)
-		sentences = append(sentences, append(append([]models.Word{models.Begin}, ids...), models.End))
-		if len(ids) >= len(out) {
-			out = make([]models.Prediction, len(ids)+1)
-		}
-		return errors.Join(err, b.ctx.Err())
-	})
-	predict := func(sentence []models.Word) (sum float64, _ error) {
+func (b *bench) waysToScore(sentences [][]models.Word) []*way {
+	longest := 0
+	for _, sentence := range sentences {
+		longest = max(longest, len(sentence))
+	}
+	out := make([]models.Prediction, longest)
+	predict := func(m *models.Model, sentence []models.Word) (sum float64, _ error) {
 		out := out[:len(sentence)-1]
 		err := m.Predict(b.ctx, sentence, out)
 		for _, p := range out {
@@ -95,7 +116,7 @@ func (b *bench) waysToScore(m *models.Model) ([]*way, error) {
 		}
 		return sum, err
 	}
-	step := func(sentence []models.Word) (sum float64, _ error) {
+	step := func(m *models.Model, sentence []models.Word) (sum float64, _ error) {
 		state := models.Start()
 		for _, word := range sentence[1:] {
 			p, next, err := m.Step(state, word)
@@ -106,46 +127,29 @@ func (b *bench) waysToScore(m *models.Model) ([]*way, error) {
 		}
 		return sum, nil
 	}
-	return []*way{
-		{name: "Predict by sentence", sentences: sentences, score: predict},
-		{name: "Step by word", sentences: sentences, score: step},
-	}, err
+	return []*way{{name: tokenMeasure, score: predict}, {name: "Step by word, per token", score: step}}
 }
 
-// time makes one pass, and returns the cost of a token.
-func (w *way) time() (sample, error) {
+// pass scores the sentences, and returns the cost of a token. It counts
+// allocations from half way, when the model's buffers have grown.
+func (w *way) pass(m *models.Model, sentences [][]models.Word) (sample, error) {
 	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
 	w.sum = 0
-	tokens, cpu, start := 0.0, ownCPU(), time.Now()
-	for _, sentence := range w.sentences {
-		sum, err := w.score(sentence)
+	half, tokens := len(sentences)/2, 0
+	runtime.GC()
+	stop := stopwatch(os.Getpid())
+	for i, sentence := range sentences {
+		if i == half {
+			runtime.ReadMemStats(&before)
+		}
+		sum, err := w.score(m, sentence)
 		if err != nil {
 			return sample{}, err
 		}
-		w.sum, tokens = w.sum+sum, tokens+float64(len(sentence)-1)
+		w.sum, tokens = w.sum+sum, tokens+len(sentence)-1
 	}
-	s := sample{wall: time.Since(start).Seconds() / tokens, cpu: (ownCPU() - cpu) / tokens}
+	s := stop()
 	runtime.ReadMemStats(&after)
-	w.allocations = after.Mallocs - before.Mallocs
-	return s, nil
-}
-
-// kenlmBenchmark numbers the test text, and returns a job that gives KenLM's own
-// figures for the cost of a token, which leave out loading.
-func (b *bench) kenlmBenchmark(layout string) (job, error) {
-	number := b.theirs("kenlm_benchmark", "-v", "-m", b.model+"."+layout)
-	number.stdin, number.stdout = testFile, layout+".ids"
-	query := b.theirs("kenlm_benchmark", "-q", "-t", "1", "-m", b.model+"."+layout)
-	query.stdin = number.stdout
-	_, err := b.run(number)
-	return func() (sample, error) {
-		out, _, err := b.output(query)
-		if err != nil {
-			return sample{}, err
-		}
-		cpu, cpuErr := numberAfter(out, "Seconds per query", "CPU:")
-		wall, wallErr := numberAfter(out, "Seconds per query", "Wall:")
-		return sample{wall: wall, cpu: cpu}, errors.Join(cpuErr, wallErr)
-	}, err
+	w.allocations = float64(after.Mallocs-before.Mallocs) / float64(len(sentences)-half)
+	return s.per(tokens), nil
 }

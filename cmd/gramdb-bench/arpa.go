@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"os"
-	"strconv"
 )
 
 // arpa times the way from text to an ARPA file and from one to a queryable model,
@@ -47,8 +46,4 @@ func (b *bench) arpa() error {
 		b.compareSizes("size of the imported model", imported, "KenLM trie", binary),
 		b.agreePerplexity("exported: ", mainStore, ours),
 		b.agreeWords("imported: ", imported, binary))
-}
-
-func (b *bench) lmplz(arpa string) command {
-	return b.theirs("lmplz", "-o", strconv.Itoa(b.order), "-S", "4G", "-T", "./", "--discount_fallback", "--text", trainFile, "--arpa", arpa)
 }

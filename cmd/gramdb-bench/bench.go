@@ -38,13 +38,17 @@ func newBench(ctx context.Context, o options, log io.Writer) (b *bench, err erro
 	if o.gramdb, err = program(o.gramdb); err != nil {
 		return nil, fmt.Errorf("%w; build ./cmd/gramdb and name it with --gramdb", err)
 	}
-	if o.kenlm, err = filepath.Abs(o.kenlm); err != nil {
-		return nil, err
-	}
-	if _, err := program(filepath.Join(o.kenlm, "lmplz")); err != nil {
-		return nil, fmt.Errorf("%w; --kenlm is the folder of KenLM's programs, usually build/bin", err)
+	if o.kenlm != "" {
+		lmplz, err := program(filepath.Join(o.kenlm, "lmplz"))
+		if err != nil {
+			return nil, fmt.Errorf("%w; --kenlm is the folder of KenLM's programs, usually build/bin", err)
+		}
+		o.kenlm = filepath.Dir(lmplz)
 	}
 	if o.work != "" {
+		if o.work, err = filepath.Abs(o.work); err != nil {
+			return nil, err
+		}
 		if err := os.MkdirAll(o.work, 0o777); err != nil {
 			return nil, err
 		}
@@ -54,11 +58,33 @@ func newBench(ctx context.Context, o options, log io.Writer) (b *bench, err erro
 	if b.dir, err = os.MkdirTemp(o.work, "gramdb-bench-"); err != nil {
 		return nil, err
 	}
-	if err := b.prepare(); err != nil {
+	if err = b.prepare(); err == nil {
+		err = b.checkCold()
+	}
+	if err != nil {
 		b.close()
 		return nil, err
 	}
 	return b, nil
+}
+
+// checkCold leaves out the cold measurements where they cannot be made, unless
+// nothing else was asked for.
+func (b *bench) checkCold() error {
+	if !wanted(b.caches, cold) || !wanted(b.suites, "score", "every") {
+		return nil
+	}
+	err := evict(b.path(testFile))
+	if err == nil {
+		return preload(b.path(testFile))
+	}
+	err = fmt.Errorf("cannot measure a cold cache, which needs Linux and --work on a disk: %w", err)
+	if !wanted(b.caches, warm) {
+		return err
+	}
+	b.say("%v", err)
+	b.caches = []string{warm}
+	return nil
 }
 
 func program(name string) (string, error) {

@@ -166,7 +166,8 @@ func TestScratchFilesAreSeen(t *testing.T) {
 }
 
 func TestWrongUsage(t *testing.T) {
-	for flags, want := range map[string]string{"--suites=bild": `no suite "bild"`, "--suites=all": "--extra", "--runs=0": "at least 1", "--test=": "--test"} {
+	for flags, want := range map[string]string{"--suites=bild": `no suite "bild"`, "--suites=all": "--extra", "--runs=0": "at least 1", "--test=": "--test",
+		"--kenlm=": "needs KenLM", "--tasks=count": `no task "count"`, "--stores=huge": `no store "huge"`, "--interfaces=": "no interface", "--caches=hot": "no cache"} {
 		var stderr strings.Builder
 		status := execute(t.Context(), []string{"--kenlm=k", "--train=a", "--test=b", flags}, &stderr, &stderr)
 		if status != 2 || !strings.Contains(stderr.String(), want) {

@@ -19,8 +19,8 @@ func (b *bench) build() error {
 		}
 	}
 	for i, layout := range layouts {
-		b.compare("text to a durable store", timing(ours), "lmplz + build_binary "+layout, timing(theirs[i]))
-		if err := b.compareSizes("size on disk", mainStore, "KenLM "+layout, b.model+"."+layout); err != nil {
+		b.compare(buildMeasure, timing(ours), "lmplz + build_binary "+layout, timing(theirs[i]))
+		if err := b.compareSizes(sizeMeasure, mainStore, "KenLM "+layout, b.model+"."+layout); err != nil {
 			return err
 		}
 	}

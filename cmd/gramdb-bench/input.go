@@ -115,6 +115,22 @@ func head(path string, n int) (lines []string, _ error) {
 	return lines, err
 }
 
+// spread returns lines from all through a file, as many as it is told from their total.
+func spread(path string, howMany func(total int) int) (lines []string, _ error) {
+	total, seen := 0, 0
+	if err := eachLine(path, func(string) error { total++; return nil }); err != nil {
+		return nil, err
+	}
+	n := max(1, howMany(total))
+	err := eachLine(path, func(line string) error {
+		if seen++; len(lines)*total < seen*n {
+			lines = append(lines, line)
+		}
+		return nil
+	})
+	return lines, err
+}
+
 func writeFile(path string, fill func(*bufio.Writer) error) error {
 	f, err := os.Create(path)
 	if err != nil {

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 )
 
 // layouts are KenLM's two lossless binary formats: the fast, and the small.
@@ -56,4 +58,27 @@ func (b *bench) buildKenLM(wanted ...string) (costs []sample, _ error) {
 		return nil, err
 	}
 	return costs, b.writeLines(b.model+".totals", header...)
+}
+
+func (b *bench) lmplz(arpa string) command {
+	return b.theirs("lmplz", "-o", strconv.Itoa(b.order), "-S", "4G", "-T", "./", "--discount_fallback", "--text", trainFile, "--arpa", arpa)
+}
+
+// kenlmBenchmark numbers the test text, and returns a job that gives KenLM's own
+// figures for the cost of a token, which leave out loading.
+func (b *bench) kenlmBenchmark(layout string) (job, error) {
+	number := b.theirs("kenlm_benchmark", "-v", "-m", b.model+"."+layout)
+	number.stdin, number.stdout = testFile, layout+".ids"
+	query := b.theirs("kenlm_benchmark", "-q", "-t", "1", "-m", b.model+"."+layout)
+	query.stdin = number.stdout
+	_, err := b.run(number)
+	return func() (sample, error) {
+		out, _, err := b.output(query)
+		if err != nil {
+			return sample{}, err
+		}
+		cpu, cpuErr := numberAfter(out, "Seconds per query", "CPU:")
+		wall, wallErr := numberAfter(out, "Seconds per query", "Wall:")
+		return sample{wall: wall, cpu: cpu}, errors.Join(cpuErr, wallErr)
+	}, err
 }

@@ -18,26 +18,11 @@ type command struct {
 	watch         bool   // sample its anonymous memory and scratch files
 }
 
-// A sample is what one run cost, in seconds and bytes.
-type sample struct {
-	wall, cpu float64
-	peak      int64
-	// atMost says that peak may be this program's own, which a child inherits.
-	atMost             bool
-	anonymous, scratch int64
+// to sends the output to a file.
+func (c command) to(file string) command {
+	c.stdout = file
+	return c
 }
-
-// then returns the cost of one run followed by another.
-func (s sample) then(next sample) sample {
-	if next.peak > s.peak {
-		s.peak, s.atMost = next.peak, next.atMost
-	}
-	s.wall, s.cpu = s.wall+next.wall, s.cpu+next.cpu
-	return s
-}
-
-// A job does something once, and says what that cost.
-type job func() (sample, error)
 
 func (b *bench) job(c command) job { return func() (sample, error) { return b.run(c) } }
 
@@ -112,33 +97,6 @@ func watch(pid int) (stop func() (anonymous, scratch int64)) {
 		<-done
 		return anonymous, scratch
 	}
-}
-
-// quickRuns multiplies the runs of a job that takes milliseconds.
-const quickRuns = 10
-
-// turns runs jobs in turn, so that a drift in the machine's speed falls on all
-// alike. It returns each job's samples.
-func turns(runs int, jobs ...job) ([][]sample, error) {
-	samples := make([][]sample, len(jobs))
-	for range runs {
-		for i, j := range jobs {
-			s, err := j()
-			if err != nil {
-				return nil, err
-			}
-			samples[i] = append(samples[i], s)
-		}
-	}
-	return samples, nil
-}
-
-// warmTurns is turns after an untimed one, which fills the page cache.
-func warmTurns(runs int, jobs ...job) ([][]sample, error) {
-	if _, err := turns(1, jobs...); err != nil {
-		return nil, err
-	}
-	return turns(runs, jobs...)
 }
 
 // diskUse returns the bytes allocated to a file, or to a folder and all in it.

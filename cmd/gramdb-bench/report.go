@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"slices"
@@ -10,13 +11,18 @@ import (
 	"strings"
 )
 
+// A report is all that a run has measured. --json saves it.
 type report struct {
 	Train  string `json:"train"`
 	Order  int    `json:"order"`
 	Runs   int    `json:"runs"`
 	Cores  int    `json:"cores"`
 	System string `json:"system"`
-	Rows   []row  `json:"rows"`
+	Rows   []row  `json:"rows,omitempty"`
+
+	// The every suite has these in place of rows.
+	Floors *floors `json:"floors,omitempty"`
+	Cells  []cell  `json:"cells,omitempty"`
 }
 
 // A row sets one of gramdb's figures beside a baseline's, if it has one.
@@ -41,32 +47,6 @@ type figure struct {
 func plain(v float64) figure { return figure{Value: v} }
 func size(n int64) figure    { return figure{Value: float64(n), Unit: "bytes"} }
 
-// timing gives the median times of some runs, and their highest peak.
-func timing(samples []sample) figure { return summarise(samples, median) }
-
-func summarise(samples []sample, statistic func([]float64) float64) figure {
-	f := figure{Unit: "seconds"}
-	var all sample
-	var cpu []float64
-	for _, s := range samples {
-		f.Runs, cpu, all = append(f.Runs, s.wall), append(cpu, s.cpu), all.then(s)
-	}
-	f.Value, f.CPU, f.Peak, f.AtMost = statistic(f.Runs), statistic(cpu), all.peak, all.atMost
-	return f
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
-func mean(values []float64) (sum float64) {
-	for _, v := range values {
-		sum += v
-	}
-	return sum / float64(len(values))
-}
-
 func (r *report) save(path string) error {
 	data, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
@@ -75,13 +55,40 @@ func (r *report) save(path string) error {
 	return os.WriteFile(path, append(data, '\n'), 0o666)
 }
 
+// loadReports joins the rows of runs on one corpus and machine.
+func loadReports(paths []string) (*report, error) {
+	var all *report
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		r := new(report)
+		if err := json.Unmarshal(data, r); err != nil {
+			return nil, fmt.Errorf("%s is not what --json writes: %w", path, err)
+		}
+		if all == nil {
+			all = r
+		} else if r.setting() != all.setting() {
+			return nil, fmt.Errorf("%s is of %s, but %s is of %s", path, r.setting(), paths[0], all.setting())
+		} else {
+			all.Rows = append(all.Rows, r.Rows...)
+		}
+	}
+	return all, nil
+}
+
+func (r *report) setting() string {
+	return fmt.Sprintf("%s at order %d; %s, %d cores", r.Train, r.Order, r.System, r.Cores)
+}
+
 func (r *report) markdown() string {
-	if len(r.Rows) == 0 {
+	if len(r.Rows)+len(r.Cells) == 0 {
 		return ""
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s at order %d; %s, %d cores; times are medians, runs: %d.\n\n", r.Train, r.Order, r.System, r.Cores, r.Runs)
-	out.WriteString("| Suite | Measure | gramdb | CPU | Peak | Baseline | Its figure | CPU | Peak | gramdb ÷ baseline |\n|---|---|--:|--:|--:|---|--:|--:|--:|--:|\n")
+	fmt.Fprintf(&out, "%s; times are medians, runs: %d.\n", r.setting(), r.Runs)
+	var rows [][]string
 	for _, row := range r.Rows {
 		theirs, ratio := make([]string, 3), ""
 		if row.Baseline != "" {
@@ -92,10 +99,28 @@ func (r *report) markdown() string {
 				ratio += " = 1/" + rounded(1/row.Ratio)
 			}
 		}
-		cells := slices.Concat([]string{row.Suite, row.Measure}, row.Gramdb.cells(), []string{row.Baseline}, theirs, []string{ratio})
-		fmt.Fprintf(&out, "| %s |\n", strings.Join(cells, " | "))
+		rows = append(rows, slices.Concat([]string{row.Suite, row.Measure}, row.Gramdb.cells(), []string{row.Baseline}, theirs, []string{ratio}))
+	}
+	writeTable(&out, "", []string{"Suite", "Measure", "gramdb", "CPU", "Peak", "Baseline", "Its figure", "CPU", "Peak", "gramdb ÷ baseline"}, "llrrrlrrrr", rows)
+	if len(r.Cells) > 0 {
+		r.writeCells(&out)
+		r.writeGaps(&out)
 	}
 	return out.String()
+}
+
+// writeTable writes Markdown, if there are rows. align has l or r for each column.
+func writeTable(out io.Writer, title string, header []string, align string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	if title != "" {
+		fmt.Fprintf(out, "\n%s:\n", title)
+	}
+	fmt.Fprintf(out, "\n| %s |\n|%s\n", strings.Join(header, " | "), strings.NewReplacer("l", "---|", "r", "--:|").Replace(align))
+	for _, row := range rows {
+		fmt.Fprintf(out, "| %s |\n", strings.Join(row, " | "))
+	}
 }
 
 // cells returns the value, the processor time and the peak memory.

@@ -7,11 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -34,13 +32,13 @@ func (b *bench) serve() (err error) {
 	if err := b.copyStore(servedStore); err != nil {
 		return err
 	}
-	address, stop, err := b.startServer()
+	server, err := b.startServer(servedStore)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, stop()) }()
+	defer func() { err = errors.Join(err, server.stop()) }()
 
-	local, remote := b.ours("score", servedStore, testFile), b.ours("score", "http://"+address, testFile)
+	local, remote := b.ours("score", servedStore, testFile), b.ours("score", "http://"+server.address, testFile)
 	local.stdout, remote.stdout = "local.tsv", "remote.tsv"
 	s, err := warmTurns(b.runs, b.job(remote), b.job(local))
 	if err != nil {
@@ -54,32 +52,7 @@ func (b *bench) serve() (err error) {
 		return errors.New("the server's scores differ from the command's")
 	}
 	b.compare("score of each test line through the server (CPU and peak are the client's)", timing(s[0]), "score on the store", timing(s[1]))
-	return b.loadServer(address)
-}
-
-// startServer returns the host and port that the server says it has taken.
-func (b *bench) startServer() (address string, stop func() error, _ error) {
-	cmd := exec.CommandContext(b.ctx, b.gramdb, "serve", servedStore, "--write", "--listen", "127.0.0.1:0")
-	cmd.Dir, cmd.Env = b.dir, append(os.Environ(), "GRAMDB_TOKEN=")
-	stderr, err := cmd.StderrPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return "", nil, err
-	}
-	stop = func() error {
-		defer cmd.Wait() // which reports the kill
-		return cmd.Process.Kill()
-	}
-	notices := bufio.NewReader(stderr)
-	first, _ := notices.ReadString('\n')
-	_, address, found := strings.Cut(strings.TrimSpace(first), " at http://")
-	if !found {
-		return "", nil, errors.Join(fmt.Errorf("the server did not start: %s", first), stop())
-	}
-	go io.Copy(b.log, notices)
-	return address, stop, nil
+	return b.loadServer(server.address)
 }
 
 func (b *bench) loadServer(address string) error {
@@ -197,8 +170,10 @@ func (r *requests) ask(ctx context.Context, address string, end time.Time) (took
 		if err != nil {
 			return nil, err
 		}
-		if !bytes.Contains(body.Bytes(), []byte(`{"row":`)) || !bytes.HasSuffix(body.Bytes(), []byte(`{"done":true}`+"\n")) {
-			return nil, fmt.Errorf("the server answered %s: %s", response.Status, &body)
+		if err := checkDone(body.Bytes()); err != nil {
+			return nil, err
+		} else if !bytes.Contains(body.Bytes(), []byte(`{"row":`)) {
+			return nil, fmt.Errorf("the server gave no row: %s", &body)
 		}
 		took = append(took, time.Since(start).Seconds())
 	}

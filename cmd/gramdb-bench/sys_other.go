@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 )
@@ -11,7 +12,9 @@ import (
 
 func shrink()                                   {}
 func settle()                                   {}
-func ownCPU() float64                           { return 0 }
+func cpuTime(int) float64                       { return 0 }
 func peakMemory(*os.ProcessState) (int64, bool) { return 0, false }
 func holdings(int) (anonymous, scratch int64)   { return 0, 0 }
 func allocated(info fs.FileInfo) int64          { return info.Size() }
+func dropPages(*os.File) error                  { return errors.ErrUnsupported }
+func cachedPages(*os.File) (int, error)         { return 0, errors.ErrUnsupported }
