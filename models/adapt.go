@@ -38,6 +38,5 @@ func buildAdaptive(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 		return nil, fmt.Errorf("only a trained rnn can adapt, and %v is none; mix it with cache() instead", base.spec)
 	}
 	spec.Corpus, spec.Parts = "", []Spec{base.spec}
-	e := a.Adapt(rate, every)
-	return newModel(snapshot, spec.with("rate", rate).with("every", float64(every)), &dense{e, e, base.oneClass}), nil
+	return newModel(snapshot, spec.with("rate", rate).with("every", float64(every)), a.Adapt(rate, every)), nil
 }

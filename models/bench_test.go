@@ -38,7 +38,8 @@ func BenchmarkNext(b *testing.B) {
 		m := w.build(s)
 		topTen := func(context string) time.Duration {
 			start, n := time.Now(), 0
-			for range must(m.Next(ctx, context, "")) {
+			for _, err := range m.Next(ctx, context, "") {
+				check(err)
 				if n++; n == 10 {
 					break
 				}

@@ -101,17 +101,18 @@ func (c cache) Explain(_ context.Context, history []Word, word Word) ([]Term, er
 	return []Term{t, uniformTerm(c.corpus)}, nil
 }
 
-func (c cache) Distribution(_ context.Context, history []Word) (*dist.Distribution, error) {
-	classes, err := classesOf(c.corpus)
-	if err != nil {
-		return nil, err
-	}
+func (c cache) distribution(ctx context.Context, history []Word) (dist.Distribution, error) {
 	counts, total := c.count(history)
-	d := dist.Uniform(classes.Classes, c.share(0, total))
-	d.Shared[0] = c.share(counts[Unknown], total)
-	delete(counts, Unknown)
-	for _, word := range slices.Sorted(maps.Keys(counts)) {
-		d.Listed = append(d.Listed, dist.Entry{Prob: c.share(counts[word], total), Word: word, Order: 1})
+	if total == 0 {
+		uniform, err := newCounted(c.corpus, 1, Spec{Kind: "uniform"}, smoothUniform)
+		if err != nil {
+			return nil, err
+		}
+		return uniform.distribution(ctx, nil)
 	}
-	return d, nil
+	t := &dist.Table{Words: slices.Sorted(maps.Keys(counts)), Order: 1}
+	for _, word := range t.Words {
+		t.Probs = append(t.Probs, c.share(counts[word], total))
+	}
+	return t, nil
 }

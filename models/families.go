@@ -1,18 +1,18 @@
 package models
 
 import (
-	"github.com/gramdb/gramdb/models/hmm"
 	"github.com/gramdb/gramdb/models/internal/family"
-	"github.com/gramdb/gramdb/models/maxent"
-	"github.com/gramdb/gramdb/models/memm"
-	"github.com/gramdb/gramdb/models/pcfg"
-	"github.com/gramdb/gramdb/models/pdfa"
-	"github.com/gramdb/gramdb/models/rnn"
+	"github.com/gramdb/gramdb/models/internal/hmm"
+	"github.com/gramdb/gramdb/models/internal/maxent"
+	"github.com/gramdb/gramdb/models/internal/memm"
+	"github.com/gramdb/gramdb/models/internal/pcfg"
+	"github.com/gramdb/gramdb/models/internal/pdfa"
+	"github.com/gramdb/gramdb/models/internal/rnn"
 )
 
 // families lists the kinds of model that are trained.
 //
-// To add one, write a sub-package of models that imports internal/family, never
+// To add one, write a package under internal that imports family, never
 // models, and has a function returning its family.Family; then add a line here.
 // The name is also the kind of its artefacts, so it must never change. TRAIN, SHOW
 // and DROP then work. The trained family.Model gets more by having more methods:

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gramdb/gramdb/models/internal/dist"
 	"github.com/gramdb/gramdb/store/text"
 )
 
@@ -84,6 +85,20 @@ func (m *Model) Generate(ctx context.Context, opts GenerateOptions) (Sentence, e
 		tokens = append(tokens, token)
 	}
 	return m.sentence(ctx, tokens[1:], words)
+}
+
+// draw returns a word other than <unk>, or None if no other is possible.
+func (m *Model) draw(ctx context.Context, history []Word, opts GenerateOptions) (Word, error) {
+	d, err := m.distribution(ctx, history)
+	if err != nil {
+		return None, err
+	}
+	temperature := cmp.Or(opts.Temperature, 1)
+	if opts.Top <= 0 {
+		return dist.Sample(d, m.limit, opts.Random, temperature), nil
+	}
+	best, err := m.ranker.Best(d, "", opts.Top)
+	return dist.SampleAmong(best, opts.Random, temperature), err
 }
 
 // sentence spells tokens, and scores the words that they stand for.

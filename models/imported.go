@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gramdb/gramdb/models/internal/backoff"
-	"github.com/gramdb/gramdb/models/internal/dist"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/trie"
 )
@@ -100,46 +99,6 @@ func (m *imported) Explain(_ context.Context, history []Word, word Word) (path [
 	}
 	slices.Reverse(path)
 	return path, cursor.Err()
-}
-
-// Distribution has a class for each unigram probability.
-func (m *imported) Distribution(_ context.Context, history []Word) (*dist.Distribution, error) {
-	classes, err := classesOf(m.Corpus)
-	if err != nil {
-		return nil, err
-	}
-	d, cursor, scale := dist.Uniform(classes.Classes, 0), m.Cursor(), 1.0
-	history = m.paths.context(history)
-	cursor.Seek(history)
-	var rows []backoff.Row
-	unknown := -1.0
-	// From the longest context down, so the first entry of a word is the one to keep.
-	for ; len(cursor.Path()) > 0; cursor.Up() {
-		var weight float64
-		rows, weight, _ = m.Rows(rows[:0], cursor, nil)
-		for _, r := range rows {
-			if r.Word != Unknown {
-				d.Listed = append(d.Listed, dist.Entry{Prob: scale * r.Direct, Word: r.Word, Order: uint8(len(cursor.Path()) + 1)})
-			} else if unknown < 0 {
-				unknown = scale * r.Direct
-			}
-		}
-		scale *= weight
-	}
-	slices.SortFunc(d.Listed, func(a, b dist.Entry) int {
-		if a.Word == b.Word {
-			return int(b.Order) - int(a.Order)
-		}
-		return dist.ByWord(a, b)
-	})
-	d.Listed = slices.CompactFunc(d.Listed, func(a, b dist.Entry) bool { return a.Word == b.Word })
-	for class, counts := range classes.counts {
-		d.Shared[class] = scale * probability(counts.Raw)
-	}
-	if unknown >= 0 {
-		d.Shared[0] = unknown
-	}
-	return d, cursor.Err()
 }
 
 // Rows is a backoff.Reader's. Every word is a unigram, so the root has no others.

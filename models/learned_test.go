@@ -98,7 +98,7 @@ func TestLearnedModels(t *testing.T) {
 func sumsToOne(t *testing.T, m *models.Model) {
 	for _, context := range []string{"", "<s>", "<s> s1 m0", "never seen", "<s> s1 m0 v1 </s> <s> s2 m1 v0 s1"} {
 		sum := must(m.Prob(ctx, "<unk>", context)).Prob
-		for next := range must(m.Next(ctx, context, "")) {
+		for _, next := range candidates(m, context, "") {
 			if sum += next.Prob; next.Prob != must(m.Prob(ctx, next.Word, context)).Prob {
 				t.Errorf("NEXT and PROB differ on %s after %q", next.Word, context)
 			}

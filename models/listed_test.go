@@ -80,7 +80,7 @@ func TestModelsOfTablesWithGaps(t *testing.T) {
 					spelled = append(spelled, must(c.Word(word)))
 				}
 				next := map[string]float64{}
-				for candidate := range must(m.Next(ctx, strings.Join(spelled, " "), "")) {
+				for _, candidate := range candidates(m, strings.Join(spelled, " "), "") {
 					next[candidate.Word] = candidate.Prob
 				}
 				sum := 0.0

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gramdb/gramdb/models/internal/dist"
 	"github.com/gramdb/gramdb/store/text"
 )
 
@@ -64,7 +63,6 @@ func checkRules(spec Spec, rules text.Rules, other *Model) error {
 // they all wait to borrow one.
 func mixOver(vocabulary Vocabulary, spec Spec, parts []*Model) (_ *Model, err error) {
 	mix := &mixture{vocabulary: cmp.Or(vocabulary, parts[0].Vocabulary()), bySentence: spec.Options["level"] == "sentence"}
-	mix.classes = sync.OnceValues(mix.classify)
 	spec.Corpus, spec.Parts, parts = "", nil, slices.Clone(parts)
 	for i, part := range parts {
 		if vocabulary != nil {
@@ -138,7 +136,6 @@ type mixture struct {
 	components []component
 	prior      []float64 // the weights
 	bySentence bool
-	classes    func() (*dist.Classes, error)
 	idle       sync.Pool // of *sentencePredictor
 }
 

@@ -31,7 +31,7 @@ type Model struct {
 
 	// These are made when first needed.
 	unigram    func() (*Model, error)
-	oneClass   func() (*dist.Classes, error)
+	ranker     dist.Ranker
 	dictionary func() (*segment.Dictionary, error)
 }
 
@@ -46,7 +46,7 @@ func newModel(snapshot *store.Snapshot, spec Spec, e Estimator) *Model {
 	m := &Model{estimator: e, spec: spec, snapshot: snapshot, limit: e.Vocabulary().Limit(), unlimited: e.Order() == 0}
 	m.idle.New = func() any { return &scratch{Predictor: e.Predictor()} }
 	m.unigram = sync.OnceValues(m.newUnigram)
-	m.oneClass, m.dictionary = fromLexicon(m, dist.OneClass), fromLexicon(m, segment.NewDictionary)
+	m.ranker.Vocabulary, m.dictionary = e.Vocabulary(), sync.OnceValues(m.newDictionary)
 	return m
 }
 

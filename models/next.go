@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"iter"
 
@@ -14,7 +15,7 @@ type Candidate struct {
 }
 
 // after returns the distribution that follows a context, and the tokens used of it.
-func (m *Model) after(ctx context.Context, context string) (*dist.Distribution, []string, error) {
+func (m *Model) after(ctx context.Context, context string) (dist.Distribution, []string, error) {
 	tokens, err := m.Tokens(context, true)
 	if err != nil {
 		return nil, nil, err
@@ -30,21 +31,41 @@ func (m *Model) after(ctx context.Context, context string) (*dist.Distribution, 
 // Next ranks the words that begin with prefix by their probability after a
 // context, which is taken as Prob takes it. The ranking is exact, with ties in
 // byte order, and is worked out as far as it is read. It includes </s>, but not
-// <unk> nor any word of probability 0.
-func (m *Model) Next(ctx context.Context, context, prefix string) (iter.Seq[Candidate], error) {
+// <unk> nor any word of probability 0. An error ends it.
+func (m *Model) Next(ctx context.Context, context, prefix string) iter.Seq2[Candidate, error] {
+	return func(yield func(Candidate, error) bool) {
+		if err := m.rank(ctx, context, prefix, func(c Candidate) bool { return yield(c, nil) }); err != nil {
+			yield(Candidate{}, err)
+		}
+	}
+}
+
+func (m *Model) rank(ctx context.Context, context, prefix string, visit func(Candidate) bool) error {
 	defer m.snapshot.Hold().Release()
 	d, _, err := m.after(ctx, context)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	span := d.Narrow(d.All(), 0, []byte(m.Vocabulary().Rules().NormalizePart(prefix, true, false)))
-	return func(yield func(Candidate) bool) {
-		for e := range d.Ranked(span) {
-			if !yield(Candidate{d.Spelling(e.Word), Prediction{Prob: e.Prob, Order: e.Order}}) {
-				return
+	prefix = m.Vocabulary().Rules().NormalizePart(prefix, true, false)
+	for done, k := 0, 12; ; done, k = k, 16*k {
+		best, err := m.ranker.Best(d, prefix, k)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		for _, e := range best[done:] {
+			if e.Spelling == "" {
+				if e.Spelling, err = m.Vocabulary().Word(e.Word); err != nil {
+					return err
+				}
+			}
+			if !visit(Candidate{e.Spelling, Prediction{Prob: e.Prob, Order: e.Order}}) {
+				return nil
 			}
 		}
-	}, nil
+		if len(best) < k {
+			return nil
+		}
+	}
 }
 
 // Entropy returns the bits of uncertainty about the word after a context, and
@@ -55,5 +76,5 @@ func (m *Model) Entropy(ctx context.Context, context string) (bits float64, used
 	if err != nil {
 		return 0, nil, err
 	}
-	return d.Entropy(), used, nil
+	return dist.Entropy(d, m.limit), used, nil
 }

@@ -30,7 +30,7 @@ func TestNextAndEntropyEqualExhaustiveSearch(t *testing.T) {
 						}
 					}
 				}
-				got := slices.Collect(must(m.Next(ctx, context, prefix)))
+				got := candidates(m, context, prefix)
 				wrong := func(c models.Candidate) bool {
 					return !near(c.Prob, want[c.Word].Prob) || c.Order != want[c.Word].Order
 				}
@@ -55,25 +55,40 @@ func ranked(all []models.Candidate) bool {
 	return true
 }
 
-// A large vocabulary has long runs of ties, and contexts whose Katz weights are remembered.
+// A large vocabulary has long runs of ties, tables that are remembered, and more
+// words than a ranking looks at.
 func TestNextAmongManyWords(t *testing.T) {
-	w, words := newWorld(t, 3), ""
-	for i := range 600 {
-		words += fmt.Sprint(" w", i)
+	t.Parallel()
+	w, words := newWorld(t, 3), make([]string, 2600)
+	for i := range words {
+		words[i] = fmt.Sprint("w", i)
 	}
-	w.add("a", w.text(500, words)...).add("b", w.text(200, words+" x y")...)
-	for _, s := range []models.Spec{spec("kn", "a"), spec("katz", "a"), mix(0.5, spec("wb", "a"), spec("katz", "b"))} {
+	w.add("a", append(w.text(1500, strings.Repeat("w0 w1 ", 300)+strings.Join(words[:600], " ")), words...)...)
+	w.add("a", "gone").remove("a", len(w.lines["a"])-1, len(w.lines["a"]))
+	w.add("b", w.text(400, strings.Repeat("w0 ", 100)+strings.Join(words[:200], " w")+" x y")...)
+	kn := spec("kn", "a")
+	for _, s := range []models.Spec{kn, spec("katz", "a"), spec("addk", "a"), spec("stupid", "a"), mix(0.5, kn, spec("cache", "a")),
+		mix(0.5, spec("wb", "a"), spec("katz", "b")), mix(0.9, spec("kn", "b"), mix(0.5, spec("uniform", "a"), spec("mle", "b")))} {
 		m := w.build(s)
-		for _, context := range []string{"", bos, "w0", "<s> w1", "never"} {
-			got := slices.Collect(must(m.Next(ctx, context, "")))
-			sum := must(m.Prob(ctx, unk, context)).Prob
-			for _, c := range got {
-				if sum += c.Prob; !near(c.Prob, must(m.Prob(ctx, c.Word, context)).Prob) {
+		for _, context := range []string{"", "w0", "<s> w1", "never"} {
+			all, sum, bits := candidates(m, context, ""), 0.0, 0.0
+			for _, c := range append(all, models.Candidate{Word: unk}) {
+				a := must(m.Prob(ctx, c.Word, context))
+				if sum, bits = sum+a.Prob, bits+a.Prob*a.Bits(); c.Word != unk && !near(c.Prob, a.Prob) {
 					t.Fatalf("%v after %q: %v differs from Prob", s, context, c)
 				}
 			}
-			if len(got) != m.Vocabulary().Size()-1 || !ranked(got) || !near(sum, 1) {
-				t.Errorf("%v after %q: %d words, ranked %v, sum %v", s, context, len(got), ranked(got), sum)
+			if len(all) != m.Vocabulary().Size()-1 || !ranked(all) || m.Normalised() && !near(sum, 1) {
+				t.Errorf("%v after %q: %d words, ranked %v, sum %v", s, context, len(all), ranked(all), sum)
+			}
+			if got, _, err := m.Entropy(ctx, context); err != nil || !near(got, bits/sum+math.Log2(sum)) {
+				t.Errorf("%v after %q: entropy %v, %v; want %v", s, context, got, err, bits/sum+math.Log2(sum))
+			}
+			for _, prefix := range []string{"w", "w2", "w25", "ww"} {
+				want := slices.DeleteFunc(slices.Clone(all), func(c models.Candidate) bool { return !strings.HasPrefix(c.Word, prefix) })
+				if got := candidates(m, context, prefix); !slices.Equal(got, want) {
+					t.Errorf("%v after %q: the %d words with prefix %q are not those %d of all", s, context, len(got), prefix, len(want))
+				}
 			}
 		}
 	}
@@ -88,10 +103,10 @@ func TestGenerateFitsTheModel(t *testing.T) {
 	for _, s := range []models.Spec{kn, spec("katz", "a"), spec("addk", "a"), spec("mle", "a"), spec("stupid", "a"),
 		mix(0.6, kn, mix(0.5, spec("wb", "b"), spec("cache", "a"))), bySentence(mix(0.5, kn, spec("jm", "a")))} {
 		m, r := w.build(s), w.reference(s)
-		for _, opts := range []models.GenerateOptions{{Temperature: 1}, {Temperature: 0.5}, {Temperature: 3}, {Temperature: 2, Top: 3}} {
+		for _, opts := range []models.GenerateOptions{{Temperature: 1}, {Temperature: 0.5}, {Temperature: 3}, {Temperature: 0.02}, {Temperature: 2, Top: 3}} {
 			opts.From, opts.Length, opts.Random = "b a", 1, w.Rand
 			want, sum := map[string]float64{}, 0.0
-			for c := range must(m.Next(ctx, "<s> b a", "")) {
+			for _, c := range candidates(m, "<s> b a", "") {
 				text := strings.TrimSuffix("b a "+c.Word, " </s>")
 				want[text] = math.Pow(r.of([]string{bos, "b", "a"}, c.Word), 1/opts.Temperature)
 				if sum += want[text]; len(want) == opts.Top {

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/gramdb/gramdb/models/internal/dist"
 	"github.com/gramdb/gramdb/models/internal/family"
-	"github.com/gramdb/gramdb/models/outside"
+	"github.com/gramdb/gramdb/models/internal/outside"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
 )
@@ -88,10 +87,8 @@ func (m *Model) within(vocabulary Vocabulary) (*Model, error) {
 	return s.read(m.snapshot, spec, vocabulary)
 }
 
-// Distribution refuses at once to rank words, where each would fail in turn.
-func (scores) Distribution(context.Context, []Word) (*dist.Distribution, error) {
-	return nil, outside.ErrOnlyItsText
-}
+// Distribute refuses at once to rank words, where each would fail in turn.
+func (scores) Distribute(context.Context, []Word, []Prediction) error { return outside.ErrOnlyItsText }
 
 func (s Spec) readsFiles() bool {
 	return s.Kind == "scores" || slices.ContainsFunc(s.Parts, Spec.readsFiles)

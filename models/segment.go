@@ -99,6 +99,18 @@ func (m *Model) insertSpaces(ctx context.Context, search segment.Model[State], c
 	return append(tokens, chars[from:]...), err
 }
 
+// newDictionary loads the vocabulary; a corpus's, once for each snapshot.
+func (m *Model) newDictionary() (*segment.Dictionary, error) {
+	if err := m.affordWords(); err != nil {
+		return nil, err
+	}
+	load := func() (*segment.Dictionary, error) { return segment.NewDictionary(m.Vocabulary()) }
+	if c, ok := m.Vocabulary().(*store.Corpus); ok {
+		return store.Memo(c, (*segment.Dictionary)(nil), load)
+	}
+	return load()
+}
+
 func (m *Model) splitWords(ctx context.Context, search segment.Model[State], chunks []string) (tokens []string, _ error) {
 	dictionary, err := m.dictionary()
 	if err != nil {

@@ -15,10 +15,10 @@ import (
 	"testing"
 
 	"github.com/gramdb/gramdb/models"
-	"github.com/gramdb/gramdb/models/hmm"
 	"github.com/gramdb/gramdb/models/internal/family"
+	"github.com/gramdb/gramdb/models/internal/hmm"
+	"github.com/gramdb/gramdb/models/internal/memm"
 	"github.com/gramdb/gramdb/models/internal/tagging"
-	"github.com/gramdb/gramdb/models/memm"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
 )
@@ -247,10 +247,8 @@ func TestBaumWelchLearnsALanguage(t *testing.T) {
 	for _, history := range []string{"", "<s>", "<s> the", "zebra sleeps"} {
 		unknown, err := m.Prob(t.Context(), "zebra", history)
 		s.ok(err)
-		ranked, err := m.Next(t.Context(), history, "")
-		s.ok(err)
 		sum := unknown.Prob
-		for c := range ranked {
+		for _, c := range candidates(m, history, "") {
 			alone, err := m.Prob(t.Context(), c.Word, history)
 			if sum += c.Prob; err != nil || alone.Prob != c.Prob {
 				t.Errorf("after %q: Next gives %+v, and Prob %+v, %v", history, c, alone, err)

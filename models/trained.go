@@ -11,7 +11,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/gramdb/gramdb/models/internal/dist"
 	"github.com/gramdb/gramdb/models/internal/family"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
@@ -67,39 +66,9 @@ func buildTrained(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 		e = speechless{family.NewWords(text.Rules{Tokens: text.Spaces}),
 			fmt.Errorf("model %q gives no probabilities to words, since this %s is not a language model", a.Name, a.Kind)}
 	}
-	dense := &dense{Estimator: e}
-	if dense.Distributor, ok = trained.(family.Distributor); ok {
-		e = dense
-	}
 	m := newModel(snapshot, spec, e)
-	m.trained, dense.classes = trained, m.oneClass
+	m.trained = trained
 	return m, nil
-}
-
-// dense makes a distributor of a family's.
-type dense struct {
-	Estimator
-	family.Distributor
-	classes func() (*dist.Classes, error)
-}
-
-func (e *dense) Distribution(ctx context.Context, history []Word) (*dist.Distribution, error) {
-	classes, err := e.classes()
-	if err != nil {
-		return nil, err
-	}
-	out := make([]Prediction, classes.Limit())
-	if err := e.Distribute(ctx, history, out); err != nil {
-		return nil, err
-	}
-	d := dist.Uniform(classes, 0)
-	d.Shared[0], d.Listed = out[Unknown].Prob, make([]dist.Entry, 0, len(out))
-	for word := End; word < classes.Limit(); word++ {
-		if p := out[word]; word != Unknown && p.Prob > 0 {
-			d.Listed = append(d.Listed, dist.Entry{Prob: p.Prob, Word: word, Order: p.Order})
-		}
-	}
-	return d, nil
 }
 
 // speechless is the Estimator of a trained model that is no language model.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"iter"
+	"slices"
 )
 
 // A union is the words of two vocabularies. Those of the first keep their
@@ -76,6 +77,15 @@ func (u *union) HasUnknown() (bool, error) {
 func translation(from, to Vocabulary) ([]Word, error) {
 	table := make([]Word, from.Limit())
 	copy(table, []Word{None, Begin, End, Unknown})
+	if from == to && from.Size() == len(table)-int(End) { // every number is in use
+		for word := range table {
+			table[word] = Word(word)
+		}
+		return table, nil
+	}
+	if u, ok := from.(*union); ok {
+		return u.translation(to)
+	}
 	return table, join(from, to, "", func(_ []byte, a, b Word) bool {
 		if a != None {
 			table[a] = cmp.Or(b, Unknown)
@@ -84,9 +94,37 @@ func translation(from, to Vocabulary) ([]Word, error) {
 	})
 }
 
+// translation goes by the union's halves, and compares no spellings that unite has.
+func (u *union) translation(to Vocabulary) (table []Word, err error) {
+	if to == u.other {
+		table, err = translation(u.Vocabulary, u.Vocabulary)
+		for word := range table {
+			table[word] = min(table[word], Unknown)
+		}
+		table = append(table, u.extra...)
+		for own, word := range u.fromOther {
+			if word != None {
+				table[word] = Word(own)
+			}
+		}
+		return table, err
+	}
+	if table, err = translation(u.Vocabulary, to); err != nil || to == u.Vocabulary {
+		return append(table, slices.Repeat([]Word{Unknown}, len(u.extra))...), err
+	}
+	others, err := translation(u.other, to)
+	for i := 0; i < len(u.extra) && err == nil; i++ {
+		table = append(table, others[u.extra[i]])
+	}
+	return table, err
+}
+
 // join visits the words of two vocabularies that begin with prefix, in byte
 // order, with their numbers in each or None.
 func join(a, b Vocabulary, prefix string, visit func(word []byte, inA, inB Word) bool) error {
+	if a.Size() < b.Size() { // each word of b costs a switch of goroutines
+		return join(b, a, prefix, func(word []byte, inB, inA Word) bool { return visit(word, inA, inB) })
+	}
 	var errB error
 	next, stop := iter.Pull2(func(yield func([]byte, Word) bool) { errB = b.EachWord(prefix, yield) })
 	defer stop()

@@ -150,3 +150,11 @@ func (w *world) specs() (all []models.Spec) {
 		mix(0.8, a, cache), mix(0.3, spec("addk", "b"), spec("katz", "a")), bySentence(mix(0.4, a, b)), mix(0.9, bySentence(mix(0.5, b, cache)), a))
 	return append(all, mix(0.25, a, all[0]), mix(0.7, a, b), mix(0.5, b, mix(0.1, all[0], b)))
 }
+
+// candidates returns all the words that may follow a context.
+func candidates(m *models.Model, context, prefix string) (all []models.Candidate) {
+	for c, err := range m.Next(ctx, context, prefix) {
+		all = append(all, must(c, err))
+	}
+	return all
+}

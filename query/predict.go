@@ -44,11 +44,10 @@ func (r *run) next(q *syntax.Next, out *result) error {
 	if err != nil {
 		return err
 	}
-	candidates, err := m.Next(r.ctx, context, prefix)
-	if err != nil {
-		return at(q.Context, err)
-	}
-	for c := range candidates {
+	for c, err := range m.Next(r.ctx, context, prefix) {
+		if err != nil {
+			return at(q.Context, err)
+		}
 		if err := out.row(c.Word, c.Prob, c.Log10(), int(c.Order)); err != nil {
 			return err
 		}

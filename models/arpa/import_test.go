@@ -109,7 +109,8 @@ func checkQueries(t *testing.T, m *models.Model, want *plain, history []string, 
 		t.Fatalf("the path of %q after %q is %+v; want %v from order %d", word, context, path, p, found)
 	}
 	offered, previous := 0, math.Inf(1)
-	for c := range must(m.Next(ctx, context, "")) {
+	for c, err := range m.Next(ctx, context, "") {
+		check(err)
 		if p, found := want.prob(history, c.Word); !near(c.Prob, p, 1e-12) || int(c.Order) != found || c.Prob > previous {
 			t.Fatalf("after %q comes %+v; want %v at order %d", context, c, p, found)
 		}

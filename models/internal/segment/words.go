@@ -3,63 +3,11 @@ package segment
 import (
 	"cmp"
 	"context"
-	"math"
-	"slices"
 
 	"github.com/clipperhouse/uax29/v2/graphemes"
-	"github.com/gramdb/gramdb/models/internal/dist"
 	"github.com/gramdb/gramdb/store/text"
 	"github.com/gramdb/gramdb/trie"
 )
-
-// A Dictionary knows some words, and from them how others are likely to be spelled.
-type Dictionary struct {
-	*dist.Lexicon
-	// after is the log probability of a byte after another. 0 is a word's edge.
-	after [256][256]float32
-}
-
-// NewDictionary learns the spellings of a lexicon, as Witten-Bell bigrams of bytes.
-func NewDictionary(l *dist.Lexicon) *Dictionary {
-	pairs, singles := new([256][256]float64), [256]float64{}
-	for rank := range l.All().To {
-		var last byte
-		for _, b := range l.At(rank) {
-			pairs[last][b]++
-			singles[b]++
-			last = b
-		}
-		pairs[last][0]++
-		singles[0]++
-	}
-	d, lower := &Dictionary{Lexicon: l}, smooth(singles[:], slices.Repeat([]float64{1.0 / 256}, 256))
-	for a := range pairs {
-		for b, p := range smooth(pairs[a][:], lower) {
-			d.after[a][b] = float32(math.Log(p))
-		}
-	}
-	return d
-}
-
-// smooth turns counts into probabilities, in place.
-func smooth(counts, lower []float64) []float64 {
-	var total, distinct float64
-	for _, c := range counts {
-		total, distinct = total+c, distinct+min(c, 1)
-	}
-	distinct = max(distinct, 1)
-	for i, c := range counts {
-		counts[i] = (c + distinct*lower[i]) / (total + distinct)
-	}
-	return counts
-}
-
-func (d *Dictionary) spell(last byte, more []byte) (score float64) {
-	for _, b := range more {
-		score, last = score+float64(d.after[last][b]), b
-	}
-	return score
-}
 
 // Words returns the bytes of the joined chunks at which words begin, under a model
 // of words. A word lies within one chunk and splits no character. An unknown one
@@ -158,17 +106,17 @@ func (w *wordSearch[S]) follow(paths []path[S], offset int, chunk []byte, edges 
 	for _, p := range paths {
 		unknown = append(unknown, w.step(p, trie.Unknown))
 	}
-	span, last := w.All(), byte(0)
+	found, last := span{0, len(w.words)}, byte(0)
 	for i, end := range edges[1:] {
 		char := chunk[edges[i]:end]
 		spelled := w.spell(last, char)
 		for j := range unknown {
 			unknown[j].score += spelled
 		}
-		if span, last = w.Narrow(span, edges[i]-edges[0], char), chunk[end-1]; span.From == span.To {
+		if found, last = w.narrow(found, edges[i]-edges[0], char), chunk[end-1]; found.from == found.to {
 			return end, unknown
 		}
-		if word := w.Word(span.From); len(w.At(span.From)) == end-edges[0] && word != trie.End {
+		if word := w.words[found.from]; len(w.spelling(found.from)) == end-edges[0] {
 			for _, p := range paths {
 				w.arrive(offset+end, w.step(p, word))
 			}

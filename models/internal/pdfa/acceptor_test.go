@@ -104,10 +104,9 @@ func (w world) export(m *models.Model, format string) string {
 // sumsToOne also checks that NEXT agrees with PROB.
 func (w world) sumsToOne(m *models.Model, context string) {
 	w.Helper()
-	next, err := m.Next(w.Context(), context, "")
-	w.must(err)
 	sum := w.prob(m, "<unk>", context)
-	for c := range next {
+	for c, err := range m.Next(w.Context(), context, "") {
+		w.must(err)
 		if sum += c.Prob; !near(c.Prob, w.prob(m, c.Word, context)) {
 			w.Errorf("%v: NEXT and PROB differ on %q after %q", m.Spec(), c.Word, context)
 		}
