@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/gramdb/gramdb/trie/paged"
 )
 
@@ -56,9 +58,11 @@ func (s *Snapshot) Artefact(name string) (Artefact, error) {
 }
 
 // PutArtefact saves an artefact, in place of any other of that name that was not
-// imported.
+// imported. Putting back what the change before replaced undoes that change, and
+// leaves neither in the history.
 func (tx *Tx) PutArtefact(ctx context.Context, a Artefact) error {
-	return tx.statement(ctx, func() error {
+	var replaced version
+	err := tx.statement(ctx, func() error {
 		old, err := tx.catalog.artefactAt(a.Name)
 		if err != nil {
 			return err
@@ -69,8 +73,39 @@ func (tx *Tx) PutArtefact(ctx context.Context, a Artefact) error {
 		if err := tx.catalog.available(a.Uses, a.Name); err != nil {
 			return err
 		}
+		if tx.replaced == (version{a.Name, xxhash.Sum64(a.Data)}) {
+			err = tx.catalog.unlog()
+		} else if replaced, err = old.version(tx.disk, a.Name); err == nil {
+			err = tx.catalog.log(a.Name, Event{Action: "save", Source: a.Kind, Bytes: int64(len(a.Data))})
+		}
+		if err != nil {
+			return err
+		}
 		return tx.replaceArtefact(ctx, a.Name, &old, &artefactState{Kind: a.Kind, Uses: a.Uses}, a.Data)
 	})
+	if err == nil {
+		tx.replaced = replaced
+	}
+	return err
+}
+
+// A version identifies an artefact's data. That of a missing one is zero.
+type version struct {
+	name string
+	hash uint64
+}
+
+func (a *artefactState) version(pages paged.Reader, name string) (v version, _ error) {
+	hash := xxhash.New()
+	for _, id := range a.Pages {
+		page, err := pages.Page(id)
+		if err != nil {
+			return v, err
+		}
+		hash.Write(page)
+		v = version{name, hash.Sum64()}
+	}
+	return v, nil
 }
 
 // artefactAt checks a name for an artefact, and returns any that has it now.
@@ -106,7 +141,7 @@ func (tx *Tx) DropArtefact(ctx context.Context, name string) error {
 			return err
 		}
 		tx.catalog.delete(artefactPrefix + name)
-		if err := tx.freeArtefact(ctx, &state); err != nil || state.Table == nil {
+		if err := tx.freeArtefact(ctx, &state); err != nil {
 			return err
 		}
 		return tx.catalog.log(name, Event{Action: "drop"})

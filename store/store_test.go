@@ -228,6 +228,28 @@ func TestArtefactsAndBackups(t *testing.T) {
 	}
 }
 
+func TestArtefactsInHistory(t *testing.T) {
+	ctx, db := t.Context(), newStore(t)
+	ok(db.Update(ctx, func(tx *store.Tx) error {
+		for _, data := range []string{"a", "undone", "a", "bb"} {
+			ok(tx.PutArtefact(ctx, store.Artefact{Name: "m", Kind: "test", Data: []byte(data)}))
+		}
+		return nil
+	}))
+	ok(db.Update(ctx, func(tx *store.Tx) error {
+		ok(tx.PutArtefact(ctx, store.Artefact{Name: "m", Kind: "test", Data: []byte("a")}))
+		return tx.DropArtefact(ctx, "m")
+	}))
+	var got []string
+	ok(snapshot(t, db).History(func(e store.Event) error {
+		got = append(got, fmt.Sprintf("%d %s %s %s %d", e.Batch, e.Action, e.Corpus, e.Source, e.Bytes))
+		return nil
+	}))
+	if want := []string{"1 save m test 1", "2 save m test 2", "3 save m test 1", "4 drop m  0"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestDamageNeverGivesAWrongAnswer(t *testing.T) {
 	ctx, db, rng := t.Context(), newStore(t), rand.New(rand.NewPCG(5, 5))
 	content := randomText(rng, 1500, 300)

@@ -18,6 +18,8 @@ type Tx struct {
 	disk    *disk.Tx
 	catalog catalog
 	changed bool
+	// replaced is what the last change replaced, if that was PutArtefact.
+	replaced version
 }
 
 // Begin waits for its turn to write, and starts from the newest commit.
@@ -64,7 +66,7 @@ func (tx *Tx) statement(ctx context.Context, change func() error) error {
 	if err := tx.disk.Step(ctx, root); err != nil {
 		return err
 	}
-	tx.catalog.Index, tx.changed = root, true
+	tx.catalog.Index, tx.changed, tx.replaced = root, true, version{}
 	return nil
 }
 
