@@ -225,18 +225,21 @@ func (w *writer) seal() error {
 	if err != nil {
 		return err
 	}
+	// Badger makes some files private whatever the umask. A file system that
+	// refuses this has no modes to speak of.
 	for _, entry := range entries {
-		path := filepath.Join(w.path, entry.Name())
-		// Badger makes some files private whatever the umask. A file system
-		// that refuses this has no modes to speak of.
-		_ = os.Chmod(path, folder.Mode().Perm()&0o666)
-		f, err := sealFile(path, w.tableTail)
-		if err != nil {
-			return err
-		}
-		w.seg.files = append(w.seg.files, f)
+		_ = os.Chmod(filepath.Join(w.path, entry.Name()), folder.Mode().Perm()&0o666)
 	}
-	return syncDir(w.path)
+	// Syncs that overlap, with no change between them, can share one wait for the disk.
+	var syncs errgroup.Group
+	w.seg.files = make([]file, len(entries))
+	for i, entry := range entries {
+		syncs.Go(func() (err error) {
+			w.seg.files[i], err = sealFile(filepath.Join(w.path, entry.Name()), w.tableTail)
+			return err
+		})
+	}
+	return errors.Join(syncDir(w.path), syncs.Wait())
 }
 
 // verify opens the segment as a reader would, counts its keys and reads the
