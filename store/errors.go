@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gramdb/gramdb/store/internal/budget"
 	"github.com/gramdb/gramdb/store/internal/disk"
 )
 
@@ -27,8 +28,9 @@ var (
 	ErrNoText = errors.New("no text")
 	// ErrNotAdded is returned for a removal of more than the corpus holds.
 	ErrNotAdded = errors.New("cannot remove what was not added")
-	// ErrMemory is returned when a vocabulary does not fit Options.Memory.
-	ErrMemory = errors.New("the memory budget is too small")
+	// ErrMemory is returned when something that cannot spill, such as a
+	// vocabulary, does not fit Options.Memory.
+	ErrMemory = budget.ErrMemory
 )
 
 // A NotFoundError reports a name that the store does not have.

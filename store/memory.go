@@ -1,8 +1,9 @@
 package store
 
 import (
-	"fmt"
 	"hash/maphash"
+
+	"github.com/gramdb/gramdb/store/internal/budget"
 )
 
 // An update spends its budget in phases, each of which frees what the one before
@@ -29,13 +30,7 @@ func (db *DB) share(fraction float64) int64 { return int64(float64(db.opts.Memor
 // fitVocabulary reports an error that names the budget that a vocabulary needs,
 // unless it fits this one.
 func (db *DB) fitVocabulary(words, spelled, cost int64) error {
-	need := words*cost + spelled
-	if need <= db.share(vocabularyShare) {
-		return nil
-	}
-	// The margin covers the error of an estimate.
-	budget := int64(1.15*float64(need)/vocabularyShare)>>20 + 1
-	return fmt.Errorf("%w for about %d distinct words; raise it from %dM to %dM (--memory %[4]dM)", ErrMemory, words, db.opts.Memory>>20, budget)
+	return budget.Fit(db.opts.Memory, vocabularyShare, words, words*cost+spelled)
 }
 
 // A census estimates the size of a vocabulary that is too large to hold, from

@@ -5,12 +5,10 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"maps"
 	"math"
 	"slices"
 
 	"github.com/gramdb/gramdb/store"
-	"github.com/gramdb/gramdb/trie"
 )
 
 // A Measure scores how strongly two words go together. The formulas are in
@@ -45,11 +43,13 @@ func Collocates(ctx context.Context, c *store.Corpus, word string, window int, b
 			if err != nil {
 				return err
 			}
-			maps.DeleteFunc(near, func(_ trie.Word, count uint64) bool { return count < opts.MinCount })
 			out.spellWith(c)
 			root, h := c.Cursor(), hit{n: 1}
-			for _, w := range slices.Sorted(maps.Keys(near)) {
-				h.words[0], h.count, h.other = w, near[w], root.Count(w)
+			for w, count := range near.all() {
+				if count < opts.MinCount {
+					continue
+				}
+				h.words[0], h.count, h.other = w, count, root.Count(w)
 				h.rank = rankOf(toRow(h.count, h.other).Score)
 				if err := cmp.Or(root.Err(), ctx.Err()); err != nil {
 					return err
@@ -71,7 +71,7 @@ type contingency struct {
 }
 
 // count returns how often each word is near the given one, and sets t's totals.
-func (t *contingency) count(ctx context.Context, c *store.Corpus, word string, window int) (map[trie.Word]uint64, error) {
+func (t *contingency) count(ctx context.Context, c *store.Corpus, word string, window int) (near neighbours, _ error) {
 	if c.Order() == 1 {
 		return nil, fmt.Errorf("corpus %q has order 1, so it does not know which words are neighbours; count the text at a higher order", c.Name())
 	}
@@ -99,22 +99,11 @@ func (t *contingency) count(ctx context.Context, c *store.Corpus, word string, w
 		return nil, err
 	}
 	t.node = float64(count)
-	near := map[trie.Word]uint64{}
-	for distance := 1; distance <= window; distance++ {
-		for _, at := range []int{0, distance} {
-			slots := anyWords(distance + 1)
-			slots[at] = oneOf(id)
-			err := newPlan(c, slots).run(ctx, func(h *hit) error {
-				near[h.words[distance-at]] += h.count
-				t.windowed += float64(h.count)
-				return nil
-			})
-			if err != nil {
-				return nil, err
-			}
-		}
+	near, err = findNeighbours(ctx, c, id, count, window)
+	for _, count := range near.all() {
+		t.windowed += float64(count)
 	}
-	return near, nil
+	return near, err
 }
 
 // score is for a word seen so often in the windows, and so often in all.

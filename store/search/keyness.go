@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/gramdb/gramdb/store"
+	"github.com/gramdb/gramdb/store/internal/budget"
 	"github.com/gramdb/gramdb/trie"
 )
 
@@ -16,11 +17,33 @@ import (
 // </s>, ranked by log-likelihood (Rayson and Garside 2000): most overused first,
 // and last, with negative scores, the most underused. An order of 0 means 1.
 func Keyness(ctx context.Context, c, reference *store.Corpus, order int, opts Options) iter.Seq2[Row, error] {
+	return compare(ctx, c, reference, order, opts, comparing(c, reference).row)
+}
+
+// Underused returns the rows of [Keyness] from the other end: most underused first.
+func Underused(ctx context.Context, c, reference *store.Corpus, order int, opts Options) iter.Seq2[Row, error] {
+	least, keep := opts.MinCount, opts.Keep
+	opts.MinCount, opts.Keep = 0, func(row Row) (bool, error) {
+		if row.Count < least || keep == nil {
+			return row.Count >= least, nil
+		}
+		return keep(row)
+	}
+	k := comparing(c, reference)
+	return compare(ctx, reference, c, order, opts, func(there, here uint64) Row { return k.row(here, there) })
+}
+
+// compare ranks n-grams by how much c overuses them.
+func compare(ctx context.Context, c, reference *store.Corpus, order int, opts Options, toRow func(count, other uint64) Row) iter.Seq2[Row, error] {
 	order = cmp.Or(order, 1)
-	k := comparison{float64(c.Words()), float64(reference.Words())}
-	return collect(ctx, c, opts, k.row, func(out *collector) error {
+	k := comparing(c, reference)
+	return collect(ctx, c, opts, toRow, func(out *collector) error {
 		defer reference.Snapshot().Hold().Release()
 		if err := checkComparable(c, reference, order); err != nil {
+			return err
+		}
+		words := int64(c.Limit()) + int64(reference.Limit())
+		if err := budget.Fit(c.Snapshot().DB().Options().Memory, tableShare, words, 4*words); err != nil {
 			return err
 		}
 		there, back, err := translations(ctx, c, reference)
@@ -104,13 +127,18 @@ func countIn(other *trie.Cursor, numbers []trie.Word, h *hit) uint64 {
 // A comparison is the sizes of a corpus and its reference, in words.
 type comparison struct{ size, referenceSize float64 }
 
+func comparing(c, reference *store.Corpus) comparison {
+	return comparison{float64(c.Words()), float64(reference.Words())}
+}
+
+// loglik changes only its sign if the corpora change places.
 func (k comparison) loglik(count, reference uint64) float64 {
 	a, b := float64(count), float64(reference)
 	rate := (a + b) / (k.size + k.referenceSize)
 	if a*k.referenceSize == b*k.size {
 		return 0 // exactly, so that all such rows tie
 	}
-	return signed(deviance(a, rate*k.size)+deviance(b, rate*k.referenceSize), a < rate*k.size)
+	return signed(deviance(a, rate*k.size)+deviance(b, rate*k.referenceSize), a*k.referenceSize < b*k.size)
 }
 
 func (k comparison) row(count, reference uint64) Row {

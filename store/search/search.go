@@ -74,6 +74,9 @@ func Find(ctx context.Context, c *store.Corpus, pattern string, opts Options) it
 	})
 }
 
+// tableShare is the part of the budget for tables with a row for each word.
+const tableShare = 0.25
+
 // A hit is a row before it is spelled.
 type hit struct {
 	words        [trie.MaxOrder]trie.Word

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,9 +57,55 @@ func TestAgainstExhaustiveSearch(t *testing.T) {
 					verify(t, r, fmt.Sprint("keyness ", order), raw.keyness(gone, order), false, func(o Options) iter.Seq2[Row, error] {
 						return Keyness(t.Context(), corpus, other, order, o)
 					})
+					want := slices.DeleteFunc(must(gather(Keyness(t.Context(), corpus, other, order, Options{}))), func(row Row) bool { return row.Count < uint64(j%3) })
+					slices.SortStableFunc(want, func(a, b Row) int { return cmp.Compare(a.Score, b.Score) })
+					got := must(gather(Underused(t.Context(), corpus, other, order, Options{Limit: 7, MinCount: uint64(j % 3)})))
+					if want = want[:min(7, len(want))]; !slices.Equal(got, want) {
+						t.Fatalf("underused at order %d:\n got %v\nwant %v", order, got, want)
+					}
 				}
 			}
 		})
+	}
+}
+
+func TestSweepInAnyBatches(t *testing.T) {
+	raw := randomSentences(rand.New(rand.NewPCG(5, 1)), 400, 30)
+	c := raw.addTo(t, openStore(t, store.Options{}), "", store.Settings{})
+	want := map[trie.Word]uint64{}
+	for _, line := range raw {
+		words := strings.Fields(line)
+		for i, word := range words {
+			for j := i + 1; word == "c" && j < min(i+5, len(words)); j++ {
+				want[must(c.ID(words[j]))]++
+			}
+		}
+	}
+	for _, batch := range []int{1, 7, 1000} {
+		for threads := 1; threads <= 3; threads++ {
+			near := newNeighbours(c)
+			err := near.sweep(t.Context(), c, must(c.ID("c")), 4, threads, batch)
+			if got := maps.Collect(near.all()); err != nil || len(got) == 0 || !maps.Equal(got, want) {
+				t.Errorf("batches of %d on %d threads: got %v, %v; want %v", batch, threads, got, err, want)
+			}
+		}
+	}
+}
+
+func TestTablesKeepToTheBudget(t *testing.T) {
+	words := make(sentences, 540_000)
+	for i := range words {
+		words[i] = fmt.Sprint(i)
+	}
+	db := openStore(t, store.Options{})
+	words.addTo(t, db, "", store.Settings{Order: 2})
+	tight := must(store.Open(db.Dir(), store.Options{Memory: store.MinMemory}))
+	defer tight.Close()
+	c := corpusOf(t, tight, "")
+	for i, search := range []iter.Seq2[Row, error]{Collocates(t.Context(), c, "1", 0, "", Options{}), Keyness(t.Context(), c, c, 1, Options{})} {
+		if _, err := gather(search); !errors.Is(err, store.ErrMemory) {
+			t.Errorf("search %d: got %v", i, err)
+		}
 	}
 }
 
