@@ -45,7 +45,7 @@ var errEnough = errors.New("no more rows are wanted")
 const unlimited = math.MaxInt
 
 // A result applies WHERE, ORDER BY and LIMIT to the rows of one statement. A
-// statement need not know of them, but can ask wanted and atLeast to save work.
+// statement need not know of them, but can ask atLeast to save work.
 type result struct {
 	run     *run
 	to      receiver
@@ -91,7 +91,7 @@ func (out *result) begin(t *table) (err error) {
 func (out *result) inDefaultOrder() bool {
 	order := out.current.order
 	for i, key := range out.clauses.OrderBy {
-		if i >= len(order) || key.Desc != order[i].desc || out.column(key.Key) != order[i].name {
+		if i >= len(order) || key.Desc != order[i].desc || out.current.column(key.Key) != order[i].name {
 			return false
 		}
 	}
@@ -99,22 +99,13 @@ func (out *result) inDefaultOrder() bool {
 }
 
 // column returns the column that e is, or "".
-func (out *result) column(e syntax.Expr) string {
+func (t *table) column(e syntax.Expr) string {
 	if name, ok := e.(*syntax.Ident); ok {
-		if i := out.current.index(name.Name); i >= 0 {
-			return out.current.columns[i]
+		if i := t.index(name.Name); i >= 0 {
+			return t.columns[i]
 		}
 	}
 	return ""
-}
-
-// wanted returns k if only the first k rows in the table's order can be selected,
-// of those that reach its floor, and otherwise unlimited.
-func (out *result) wanted() int {
-	if out.clauses.Where != nil || !out.inDefaultOrder() {
-		return unlimited
-	}
-	return out.limit
 }
 
 // atLeast returns a number below which no row's value in a column of whole
@@ -142,14 +133,14 @@ func (out *result) bound(condition syntax.Expr, column string) float64 {
 		return max(out.bound(b.X, column), out.bound(b.Y, column))
 	case b.Op == syntax.Or:
 		return min(out.bound(b.X, column), out.bound(b.Y, column))
-	case out.column(b.X) == column && (b.Op == syntax.Gt || b.Op == syntax.Ge || b.Op == syntax.Eq):
-	case out.column(b.Y) == column && (b.Op == syntax.Lt || b.Op == syntax.Le || b.Op == syntax.Eq):
+	case out.current.column(b.X) == column && (b.Op == syntax.Gt || b.Op == syntax.Ge || b.Op == syntax.Eq):
+	case out.current.column(b.Y) == column && (b.Op == syntax.Lt || b.Op == syntax.Le || b.Op == syntax.Eq):
 		other = b.X
 	default:
 		return 0
 	}
 	for e := range operands(other) {
-		if _, nested := e.(*syntax.Subquery); nested || out.column(e) != "" {
+		if _, nested := e.(*syntax.Subquery); nested || out.current.column(e) != "" {
 			return 0
 		}
 	}
@@ -218,8 +209,11 @@ func (out *result) pass(cells []any) error {
 
 // end takes the statement's error, and passes on the rows held for sorting.
 func (out *result) end(err error) error {
-	if err == nil && out.sorter != nil {
-		err = out.sorter.drain()
+	if out.sorter != nil {
+		defer out.sorter.close()
+		if err == nil {
+			err = out.sorter.drain()
+		}
 	}
 	if err != nil && !errors.Is(err, errEnough) {
 		return err

@@ -3,11 +3,12 @@ package query
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/gramdb/gramdb/query/internal/syntax"
 	"github.com/gramdb/gramdb/store"
@@ -24,7 +25,7 @@ type tallies []tally
 func (*tallies) start(*table) error { return nil }
 
 func (all *tallies) take(cells []any) error {
-	*all = append(*all, tally{cells[0].(string), cells[1].(int)})
+	*all = append(*all, tally{cells[0].(string), int(fromCell(cells[1]).(int64))})
 	return nil
 }
 
@@ -48,7 +49,7 @@ func selecting(t *testing.T, clauses string, sorted bool, to receiver) (*result,
 }
 
 // TestSelection compares each mix of clauses with a plain filter and sort. The
-// statement skips all that wanted and atLeast allow it to.
+// statement skips all that atLeast allows it to.
 func TestSelection(t *testing.T) {
 	ranked := func(a, b tally) int { return cmp.Or(b.count-a.count, cmp.Compare(a.word, b.word)) }
 	wheres := []struct {
@@ -92,7 +93,6 @@ func TestSelection(t *testing.T) {
 					given := slices.DeleteFunc(slices.Clone(rows), func(x tally) bool { return sorted && uint64(x.count) < where.least })
 					if sorted {
 						slices.SortFunc(given, ranked)
-						given = given[:min(out.wanted(), len(given))]
 					}
 					for i := 0; err == nil && i < len(given); i++ {
 						err = out.row(given[i].word, given[i].count)
@@ -106,14 +106,34 @@ func TestSelection(t *testing.T) {
 	}
 }
 
-func TestOnlyATopKFitsTheBudget(t *testing.T) {
-	for clauses, want := range map[string]error{"LIMIT 5": nil, "LIMIT 1e9": store.ErrMemory} {
-		out, err := selecting(t, clauses, false, &tallies{})
-		for i := 0; err == nil && i < 100_000; i++ {
-			err = out.row("word", i)
+func TestSortingSpills(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	rows := make(tallies, 100_000)
+	for i := range rows {
+		rows[i] = tally{fmt.Sprint("w", random.IntN(1e6)), 2 + random.IntN(1000)}
+	}
+	want := slices.Clone(rows)
+	slices.SortFunc(want, func(a, b tally) int { return cmp.Or(a.count-b.count, cmp.Compare(a.word, b.word)) })
+	for limit, spills := range map[int]bool{5: false, 60_000: true, 1e9: true} {
+		var got tallies
+		out, err := selecting(t, fmt.Sprint("ORDER BY count LIMIT ", limit), false, &got)
+		for i := 0; err == nil && i < len(rows); i++ {
+			err = out.row(rows[i].word, rows[i].count)
 		}
-		if err = out.end(err); !errors.Is(err, want) {
-			t.Errorf("%s: got %v, want %v", clauses, err, want)
+		if runs := len(out.sorter.spill.ends); runs > 1 != spills {
+			t.Errorf("LIMIT %d made %d runs", limit, runs)
+		}
+		if err = out.end(err); err != nil || !slices.Equal(got, want[:min(limit, len(want))]) {
+			t.Errorf("LIMIT %d gave %d rows, or in the wrong order: %v", limit, len(got), err)
+		}
+	}
+}
+
+func TestSpilledValuesComeBack(t *testing.T) {
+	for _, want := range []any{nil, true, false, int64(math.MinInt64), -0.1, math.Inf(-1), "", "a\x00\xff", time.Unix(1.8e9, 0).UTC()} {
+		b, err := appendValue(nil, want)
+		if got, rest := cutValue(b); err != nil || got != want || len(rest) > 0 {
+			t.Errorf("%#v came back as %#v, %v", want, got, err)
 		}
 	}
 }

@@ -95,8 +95,12 @@ func (r *run) keyness(q *syntax.Keyness, out *result) error {
 	if err != nil {
 		return err
 	}
-	return out.search(&keynessTable, q,
-		func(opts search.Options) searchRows { return search.Keyness(r.ctx, c, reference, order, opts) },
+	t, ranked := keynessTable, search.Keyness
+	if by := q.OrderBy; len(by) == 1 && !by[0].Desc && t.column(by[0].Key) == "loglik" {
+		t.order, ranked = []sortColumn{{"loglik", false}, {"ngram", false}}, search.Underused
+	}
+	return out.search(&t, q,
+		func(opts search.Options) searchRows { return ranked(r.ctx, c, reference, order, opts) },
 		func(cells []any, row search.Row) []any {
 			return append(cells, row.Text, row.Count, row.Reference, row.Score, row.LogRatio)
 		})

@@ -104,7 +104,7 @@ func (s *Session) Run(ctx context.Context, name string, script io.Reader, params
 // syntax error. It also reports whether any statement writes to the store.
 func Check(name string, script io.Reader) (writes bool, err error) {
 	for reader := syntax.NewReader(name, script); ; {
-		statement, err := reader.Next()
+		statement, err := reader.NextShape()
 		if err == io.EOF {
 			return writes, nil
 		} else if err != nil {

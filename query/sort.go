@@ -3,14 +3,12 @@ package query
 import (
 	"cmp"
 	"container/heap"
-	"fmt"
 	"slices"
-
-	"github.com/gramdb/gramdb/store"
 )
 
 // A sorter keeps the best rows of a result, up to its limit. Once it has that
-// many they are a heap with the worst on top.
+// many they are a heap with the worst on top. If they outgrow their share of
+// memory, they are spilled as a sorted run, and it starts afresh.
 type sorter struct {
 	out     *result
 	desc    []bool // for each key: those of ORDER BY, then the table's
@@ -18,7 +16,9 @@ type sorter struct {
 	rows    []sortedRow
 	keys    []any // of the row at hand
 	seen    int
-	room    int64 // bytes left
+	held    int64 // bytes in rows
+	room    int64
+	spill   spill
 }
 
 type sortedRow struct {
@@ -28,7 +28,7 @@ type sortedRow struct {
 }
 
 func newSorter(out *result) *sorter {
-	s := &sorter{out: out, room: out.run.db.Options().Memory / 2}
+	s := &sorter{out: out, room: out.run.db.Options().Memory / 4}
 	for _, key := range out.clauses.OrderBy {
 		s.desc = append(s.desc, key.Desc)
 	}
@@ -59,17 +59,30 @@ func (s *sorter) add(row *record) error {
 	}
 	next.values = slices.Concat(s.keys, row.cells)
 	next.size = 64 + sizeOf(next.values)
-	if s.room -= next.size; full {
-		s.room += s.rows[0].size
+	if s.held += next.size; full {
+		s.held -= s.rows[0].size
 		s.rows[0] = next
 		heap.Fix(s, 0)
 	} else if s.Push(next); len(s.rows) == s.out.limit {
 		heap.Init(s)
 	}
-	if s.room < 0 {
-		return fmt.Errorf("%w to sort more than %d rows; keep fewer with LIMIT or WHERE, or allow more memory", store.ErrMemory, len(s.rows))
+	if s.held > s.room {
+		return s.spillRows()
 	}
 	return nil
+}
+
+func (s *sorter) spillRows() (err error) {
+	if s.spill.file == nil {
+		if s.spill.file, err = s.out.run.db.Scratch(); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(s.rows, s.compare)
+	err = s.spill.add(s.rows)
+	clear(s.rows)
+	s.rows, s.held = s.rows[:0], 0
+	return err
 }
 
 // compare puts missing values last, in either direction.
@@ -90,17 +103,33 @@ func (s *sorter) compare(a, b sortedRow) int {
 	return cmp.Compare(a.arrival, b.arrival)
 }
 
+// drain passes on the rows in order.
 func (s *sorter) drain() error {
-	slices.SortFunc(s.rows, s.compare)
-	for _, row := range s.rows {
+	pass := func(row sortedRow) error {
 		if err := s.out.run.ctx.Err(); err != nil {
 			return err
 		}
-		if err := s.out.pass(row.values[len(s.desc):]); err != nil {
+		return s.out.pass(row.values[len(s.desc):])
+	}
+	if s.spill.file != nil {
+		if err := s.spillRows(); err != nil {
+			return err
+		}
+		return s.spill.merge(s.room, s.compare, pass)
+	}
+	slices.SortFunc(s.rows, s.compare)
+	for _, row := range s.rows {
+		if err := pass(row); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *sorter) close() {
+	if s.spill.file != nil {
+		s.spill.file.Close() // nothing of value can be lost
+	}
 }
 
 func (s *sorter) Len() int           { return len(s.rows) }

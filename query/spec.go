@@ -3,6 +3,7 @@ package query
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/gramdb/gramdb/models"
 	"github.com/gramdb/gramdb/query/internal/syntax"
@@ -13,15 +14,17 @@ const (
 	maxOptionBytes = 16 << 10
 )
 
+// modelKinds is made once, since a loop may evaluate a model for each line.
+var modelKinds = sync.OnceValue(models.Kinds)
+
 // modelCall evaluates kind(corpus, option=value) or mix(model, model, option=value).
 func (r *run) modelCall(e *syntax.Call) (_ any, err error) {
-	kinds := models.Kinds()
-	options, ok := kinds[e.Func]
+	options, ok := modelKinds()[e.Func]
 	if !ok {
 		if _, trained := models.Families()[e.Func]; trained {
 			return nil, e.Pos().Errorf("%s must be trained first", e.Func).WithHint("write TRAIN name = " + e.Func + `(...) ON FILE "path", and then use the name`)
 		}
-		known := slices.Sorted(maps.Keys(kinds))
+		known := slices.Sorted(maps.Keys(modelKinds()))
 		for _, f := range functions {
 			known = append(known, f.name)
 		}

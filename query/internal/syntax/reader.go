@@ -13,6 +13,8 @@ import (
 const (
 	readSize   = 4 << 10
 	windowSize = 16 << 10 // consumed text is dropped past this; a node keeps its window alive
+
+	maxShapes, maxShapeSize = 1024, 256 // what NextShape remembers
 )
 
 // A Reader yields the statements of a script in constant memory. It honours a byte-order mark
@@ -24,6 +26,7 @@ type Reader struct {
 	window  strings.Builder // only appended to or replaced, so earlier sources stay valid
 	src     *source
 	err     error
+	shapes  map[string]bool
 
 	// The search for the end of a statement, which resumes when more text arrives.
 	start, at int
@@ -43,7 +46,14 @@ func NewReader(file string, in io.Reader) *Reader {
 
 // Next returns the next statement as soon as its ";" or closing "}" has arrived, and io.EOF after
 // the last. Any other error is an *Error or the underlying reader's. Errors are final.
-func (r *Reader) Next() (Statement, error) {
+func (r *Reader) Next() (Statement, error) { return r.next(func(int, int) bool { return true }) }
+
+// NextShape is Next, but may pass over a statement that differs from an earlier one only in its
+// strings and spacing. Those do not affect how it parses, so this finds the same first error, and
+// much sooner in a script that a program wrote.
+func (r *Reader) NextShape() (Statement, error) { return r.next(r.isNewShape) }
+
+func (r *Reader) next(wanted func(start, end int) bool) (Statement, error) {
 	for r.err == nil {
 		ended := r.advance()
 		switch {
@@ -51,7 +61,9 @@ func (r *Reader) Next() (Statement, error) {
 			r.err = tooLong(Pos{r.src, r.start, r.start})
 		case ended || r.in == nil && r.begun:
 			var s Statement
-			s, r.err = parseStatement(r.src, r.start, r.at)
+			if wanted(r.start, r.at) {
+				s, r.err = parseStatement(r.src, r.start, r.at)
+			}
 			r.start, r.begun, r.braces = r.at, false, 0
 			if s != nil {
 				return s, nil
@@ -63,6 +75,31 @@ func (r *Reader) Next() (Statement, error) {
 		}
 	}
 	return nil, r.err
+}
+
+// isNewShape reports whether a statement needs parsing, and remembers its shape.
+func (r *Reader) isNewShape(start, end int) bool {
+	s, shape := scanner{src: r.src, at: start, end: end}, make([]byte, 0, maxShapeSize)
+	for {
+		t, err := s.Next()
+		if t.Type == stringToken {
+			t.Value = `"`
+		}
+		if err != nil || len(shape)+len(t.Value) >= maxShapeSize {
+			return true
+		} else if t.EOF() {
+			break
+		}
+		shape = append(append(shape, t.Value...), ' ')
+	}
+	if r.shapes[string(shape)] {
+		return false
+	}
+	if r.shapes == nil || len(r.shapes) == maxShapes {
+		r.shapes = map[string]bool{}
+	}
+	r.shapes[string(shape)] = true
+	return true
 }
 
 func tooLong(pos Pos) *Error {

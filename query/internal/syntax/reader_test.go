@@ -59,6 +59,18 @@ func TestByteOrderMarks(t *testing.T) {
 	}
 }
 
+func TestNextShape(t *testing.T) {
+	r := NewReader("", strings.NewReader(`COUNT "a"; COUNT  'b'; COUNT b; COUNT "c" LIMIT 1; COUNT "d" LIMIT 1; COUNT "e" "f";`))
+	for _, want := range []string{`COUNT "a"`, `COUNT b`, `COUNT "c" LIMIT 1`} {
+		if s, err := r.NextShape(); err != nil || s.Pos().Text() != want {
+			t.Fatalf("got %v, %v; want %s", s, err, want)
+		}
+	}
+	if _, err := r.NextShape(); err == nil || !strings.HasPrefix(err.Error(), "1:81:") {
+		t.Errorf("then %v", err)
+	}
+}
+
 func TestIncomplete(t *testing.T) {
 	for text, want := range map[string]bool{
 		"": false, "-- x": false, "BEGIN; -- x": false, "help count": false, "COUNT “a": false, "FOR x IN y {}": false,
@@ -71,7 +83,7 @@ func TestIncomplete(t *testing.T) {
 }
 
 // FuzzParse checks that every fault has a position and our own wording, and that the result
-// does not depend on how the input is cut up.
+// depends neither on how the input is cut up nor on passing over repeated shapes.
 func FuzzParse(f *testing.F) {
 	for _, c := range statementCases {
 		f.Add(c[0])
@@ -96,6 +108,15 @@ func FuzzParse(f *testing.F) {
 		whole := outcome(Parse("", " "+text))
 		if cut := outcome(readAll(iotest.OneByteReader(strings.NewReader(" " + text)))); cut != whole {
 			t.Fatalf("whole: %s\ncut up: %s", whole, cut)
+		}
+		twice := " " + strings.ReplaceAll(text, `"`, `"x`) + "\n;" + text
+		_, want := Parse("", twice)
+		var got error
+		for r := NewReader("", strings.NewReader(twice)); got == nil; {
+			_, got = r.NextShape()
+		}
+		if outcome(nil, got) != outcome(nil, want) {
+			t.Fatalf("by shape: %v\nin full: %v", got, want)
 		}
 	})
 }
