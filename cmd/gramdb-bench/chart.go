@@ -27,10 +27,11 @@ var panels = []struct{ title, suite, measure string }{
 
 // The chart's geometry, in pixels: two panels across, each with three bars.
 const (
-	margin, heading         = 20, 36
-	panelWidth, panelHeight = 410, 118
-	labelWidth, longestBar  = 104, 170
-	barHeight, barPitch     = 18, 25
+	margin, heading        = 20, 36
+	width, secondColumn    = 860, 490 // the first has room for CPU times
+	panelHeight            = 118
+	labelWidth, longestBar = 104, 170
+	barHeight, barPitch    = 18, 25
 )
 
 // chartStyle gives the chart a background of its own, so that it is readable on
@@ -86,7 +87,7 @@ func (r *report) chart() (string, error) {
 	label := func(x, y int, class, s string) {
 		fmt.Fprintf(&out, "<text x=\"%d\" y=\"%d\" class=%q>%s</text>\n", x, y, class, html.EscapeString(s))
 	}
-	width, height := 2*panelWidth+margin, heading+2*panelHeight+margin/2
+	height := heading + 2*panelHeight + margin/2
 	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img">
 <title>gramdb against KenLM's probing table and trie</title>
 <style>%s</style>
@@ -98,7 +99,7 @@ func (r *report) chart() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		x, y := margin+i%2*panelWidth, heading+margin+i/2*panelHeight
+		x, y := max(margin, i%2*secondColumn), heading+margin+i/2*panelHeight
 		label(x, y, "title", p.title)
 		most := max(bars[0].Value, bars[1].Value, bars[2].Value)
 		for j, f := range bars {
