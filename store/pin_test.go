@@ -56,8 +56,10 @@ func writePinned(t *testing.T, dir string) {
 	db.Shrink(trie.DefaultPageSize, store.DefaultMemory)
 	runScript(t, db, string(must(os.ReadFile("write.gq"))))
 
+	// The test's own updates will lengthen the history.
+	history := fmt.Sprintf("SHOW HISTORY LIMIT %d;\n", len(runScript(t, db, "SHOW HISTORY")))
 	var answers strings.Builder
-	for statement := range strings.Lines(string(must(os.ReadFile("read.gq")))) {
+	for statement := range strings.Lines(history + string(must(os.ReadFile("read.gq")))) {
 		if strings.HasPrefix(statement, "--") {
 			continue
 		}
