@@ -80,8 +80,8 @@ func (b *bench) timeTasks(f *fixture, chosen []task) (faults error) {
 		}
 		for _, t := range chosen {
 			for _, r := range routes {
-				// A pass over all the store costs too much to make four times.
-				spare := t.whole && cache == cold && r.name == "go"
+				// A pass over a large store is too long to repeat for Go, which differs by one process.
+				spare := t.whole && f.size == "large" && r.name == "go" && wanted(b.interfaces, "cli")
 				if !r.takes(t) || !wanted(b.interfaces, r.name) || spare || b.ctx.Err() != nil {
 					continue
 				}
