@@ -65,7 +65,7 @@ func (r *run) help(s *syntax.Help, out *result) error {
 			rows = append(rows, []any{topic.name, topic.purpose, topic.example})
 		}
 	} else if t, rows = &topicTable, explainTopic(string(s.Topic)); rows == nil {
-		known := slices.Sorted(maps.Keys(models.Kinds()))
+		known := slices.Sorted(maps.Keys(modelKinds()))
 		for _, topic := range topics {
 			known = append(known, topic.name)
 		}
@@ -81,7 +81,7 @@ func (r *run) help(s *syntax.Help, out *result) error {
 // explainTopic returns the rows of HELP for a topic, or nil if there is none.
 func explainTopic(name string) (rows [][]any) {
 	first, _, _ := strings.Cut(name, " ")
-	kinds, families := models.Kinds(), models.Families()
+	kinds, families := modelKinds(), models.Families()
 	for _, topic := range topics {
 		if word, _, _ := strings.Cut(topic.name, " "); word != first {
 			continue

@@ -1,10 +1,10 @@
 package query
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gramdb/gramdb/query/internal/syntax"
 	"github.com/gramdb/gramdb/store/text"
@@ -78,49 +78,26 @@ func (l *loop) overFile(file *syntax.File) error {
 		return err
 	}
 	l.letGo()
-	for i := range sources {
-		sources[i].LiteralMarkers = true // only the body can say where a marker may stand
-	}
-	var line []byte
-	var fields *record
-	opts := text.Options{Threads: 1, Memory: l.db.Options().Memory / 64, Records: true}
-	summaries, err := text.Read(l.ctx, text.Rules{}, sources, opts, func(b *text.Block) error {
-		for _, record := range b.Records {
-			if line = append(line, record.Text...); len(record.Fields) > 0 {
-				fields = fieldsOf(record)
-			}
-			if record.Continues {
-				continue
-			}
-			var v any = string(line)
-			if fields != nil {
-				fields.cells[0], v = v, fields
-			}
-			if len(bytes.TrimSpace(line)) > 0 {
-				if err := l.once(v); err != nil {
-					return inRecord(err, sources[b.Source], record)
-				}
-			}
-			line, fields = line[:0], nil
+	return l.eachRecord(sources, text.Rules{}, func(line string, record text.Record, from text.Source) error {
+		if strings.TrimSpace(line) == "" {
+			return nil
 		}
-		return nil
+		var v any = line
+		if len(record.Fields) > 0 {
+			v = rowOf(line, record.Fields)
+		}
+		err := l.once(v)
+		if fault, ok := err.(*Error); ok {
+			fault.Message += fmt.Sprintf(" (at line %d of %s)", record.Line, from.Name)
+		}
+		return err
 	})
-	l.noteSkipped(sources, summaries)
-	return err
 }
 
-// inRecord adds to an error the line of the file that the loop had reached.
-func inRecord(err error, source text.Source, record text.Record) error {
-	if fault, ok := err.(*Error); ok {
-		fault.Message += fmt.Sprintf(" (at line %d of %s)", record.Line, source.Name)
-	}
-	return err
-}
-
-// fieldsOf makes a row of a record's other fields, after a place for its text.
-func fieldsOf(from text.Record) *record {
-	row := &record{&table{columns: []string{"text"}, main: "text"}, []any{nil}}
-	for _, f := range from.Fields {
+// rowOf makes a row of a record's text and other fields.
+func rowOf(line string, fields []text.Field) *record {
+	row := &record{&table{columns: []string{"text"}, main: "text"}, []any{line}}
+	for _, f := range fields {
 		var v any = untyped(f.Value)
 		var decoded any
 		if f.JSON && json.Unmarshal(f.Value, &decoded) == nil {

@@ -138,7 +138,7 @@ func (r *run) storedModel(e *syntax.Ident) (any, error) {
 		return models.Named(e.Name), nil
 	}
 	fault := e.Pos().Errorf("there is no variable or model named %q", e.Name).WithHint("if it is text, put it in quotes")
-	if _, isKind := models.Kinds()[strings.ToLower(e.Name)]; isKind {
+	if _, isKind := modelKinds()[strings.ToLower(e.Name)]; isKind {
 		return nil, fault.WithHint("did you mean " + e.Name + "()?")
 	}
 	if _, err := v.Corpus(e.Name); err == nil {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/gramdb/gramdb/query/internal/syntax"
 	"github.com/gramdb/gramdb/store"
-	"github.com/gramdb/gramdb/store/text"
 )
 
 // The methods here evaluate a statement's operands. In each, what names the
@@ -155,45 +154,4 @@ func (r *run) options(given []*syntax.Option, known ...option) (err error) {
 		}
 	}
 	return nil
-}
-
-// sources evaluates to a string, or to the files that FILE names.
-func (r *run) sources(e syntax.Text, what string) ([]text.Source, error) {
-	file, ok := e.(*syntax.File)
-	if !ok {
-		s, err := r.text(e, what)
-		return []text.Source{text.String(s)}, err
-	}
-	if r.opts.NoFiles {
-		return nil, file.Pos().Errorf("%w", ErrNoFiles).WithHint("pass the text itself, as a string or a $parameter")
-	}
-	path, err := r.text(file.Path, "FILE")
-	if err != nil {
-		return nil, err
-	}
-	if path == "-" {
-		return nil, file.Path.Pos().Errorf("FILE cannot read standard input").WithHint(`for a file of that name, write "./-"`)
-	}
-	sources, err := text.Files([]string{path}, nil)
-	if err != nil {
-		return nil, at(file.Path, err)
-	}
-	for i := range sources {
-		s := &sources[i]
-		err := r.options(file.Options, option{"format", &s.Format}, option{"field", &s.Field}, option{"encoding", &s.Encoding},
-			option{"skip_bad_lines", &s.SkipBadLines}, option{"literal_markers", &s.LiteralMarkers})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return sources, nil
-}
-
-// noteSkipped tells of the bad lines that reading sources left out.
-func (r *run) noteSkipped(sources []text.Source, summaries []text.Summary) {
-	for i, summary := range summaries {
-		if summary.SkippedLines > 0 {
-			r.opts.Notice(fmt.Sprintf("bad lines skipped in %s: %d", sources[i].Name, summary.SkippedLines))
-		}
-	}
 }

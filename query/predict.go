@@ -1,12 +1,10 @@
 package query
 
 import (
-	"fmt"
 	"math/rand/v2"
 
 	"github.com/gramdb/gramdb/models"
 	"github.com/gramdb/gramdb/query/internal/syntax"
-	"github.com/gramdb/gramdb/store/text"
 )
 
 var (
@@ -140,37 +138,4 @@ func (r *run) segment(q *syntax.Segment, out *result) error {
 		}
 		return []any{best.Text, best.Log10}, err
 	})
-}
-
-// byLine begins a table, and gives it a row for each line or record of the text.
-func (s scoring) byLine(out *result, t *table, row func(line string) ([]any, error)) error {
-	if err := out.begin(t); err != nil {
-		return err
-	}
-	for i := range s.sources {
-		s.sources[i].LiteralMarkers = true // row itself reads the markers
-	}
-	// Only the records are wanted. As characters, no line is too long for a token.
-	var line []byte
-	opts := text.Options{Threads: 1, Memory: s.db.Options().Memory / 64, Records: true}
-	summaries, err := text.Read(s.ctx, text.Rules{Tokens: text.Chars}, s.sources, opts, func(b *text.Block) error {
-		for _, record := range b.Records {
-			if line = append(line, record.Text...); record.Continues {
-				continue
-			}
-			cells, err := row(string(line))
-			if source := s.sources[b.Source]; err != nil && !source.IsString() {
-				return &text.LineError{Name: source.Name, Line: record.Line, Err: err}
-			} else if err != nil {
-				return fmt.Errorf("line %d: %w", record.Line, err)
-			}
-			line = line[:0]
-			if err := out.row(cells...); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	s.noteSkipped(s.sources, summaries)
-	return err
 }

@@ -226,9 +226,3 @@ func unknown(pos syntax.Pos, what, name string, known []string) *Error {
 	}
 	return e.Suggest(name, known)
 }
-
-func (s *Session) rollback() {
-	s.Release()
-	s.tx.Rollback()
-	s.tx = nil
-}

@@ -87,6 +87,19 @@ func (s *Session) Close() {
 	s.Release()
 }
 
+func (s *Session) rollback() {
+	s.Release()
+	s.tx.Rollback()
+	s.tx = nil
+}
+
+// Release lets go of the snapshot and models kept between statements, so that an
+// idle session does not keep the store from reusing space. The session stays usable.
+func (s *Session) Release() {
+	s.latest.release()
+	s.latest = nil
+}
+
 // InTransaction reports whether a BEGIN awaits its COMMIT or ROLLBACK.
 func (s *Session) InTransaction() bool { return s.tx != nil }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gramdb/gramdb/models"
 	"github.com/gramdb/gramdb/query/internal/syntax"
 )
 
@@ -27,7 +26,7 @@ func (s *Session) Completions(prefix string) []string {
 		stored, _ := v.Artefacts()
 		words = slices.Concat(words, corpora, stored)
 	}
-	for _, kind := range slices.Sorted(maps.Keys(models.Kinds())) {
+	for _, kind := range slices.Sorted(maps.Keys(modelKinds())) {
 		words = append(words, kind+"(")
 	}
 	lower := strings.ToLower(prefix)

@@ -178,3 +178,17 @@ func borrowsWords(part models.Spec) bool {
 	}
 	return part.Kind == "scores" && part.Corpus == ""
 }
+
+// showParameters is SHOW for a trained model.
+func showParameters(m *models.Model, out *result) error {
+	columns, rows := m.Parameters()
+	if err := out.begin(&table{columns: columns}); err != nil {
+		return err
+	}
+	for row := range rows {
+		if err := out.row(row...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -45,13 +45,6 @@ func (v *view) build(spec models.Spec) (*models.Model, error) {
 	return m, nil
 }
 
-// Release lets go of the snapshot and models kept between statements, so that an
-// idle session does not keep the store from reusing space. The session stays usable.
-func (s *Session) Release() {
-	s.latest.release()
-	s.latest = nil
-}
-
 // snapshot returns the state that the statement at work sees: the newest when it
 // first asked.
 func (r *run) snapshot() (*view, error) {

@@ -48,6 +48,30 @@ func (r *run) remove(s *syntax.Remove, out *result) error {
 
 type updater func(context.Context, store.Update, ...text.Source) (store.Change, error)
 
+// orModel makes ADD or REMOVE change a model if the name is that of one.
+func (r *run) orModel(ofCorpus updater, ofModel func(context.Context, *store.Tx, string, ...text.Source) (store.Change, error)) updater {
+	return func(ctx context.Context, u store.Update, sources ...text.Source) (change store.Change, _ error) {
+		v, err := r.snapshot()
+		if err != nil {
+			return change, err
+		}
+		isModel, err := models.Has(v.Snapshot, u.Corpus)
+		switch r.outdate(); {
+		case err != nil:
+			return change, err
+		case !isModel:
+			return ofCorpus(ctx, u, sources...)
+		case u.Once:
+			return change, errors.New("ONCE needs a corpus, since a model keeps no history of its files")
+		}
+		err = r.write(func(tx *store.Tx) error {
+			change, err = ofModel(ctx, tx, u.Corpus, sources...)
+			return err
+		})
+		return change, err
+	}
+}
+
 func (r *run) changeText(update updater, what string, operand syntax.Text, corpus syntax.Name, u store.Update, out *result) error {
 	sources, err := r.sources(operand, what)
 	if err != nil {

@@ -15,16 +15,14 @@ import (
 // A batch is text or count tables that have been read and tokenised, with numbers
 // of its own for words. That needs no lock, so slow input holds up no other writer.
 type batch struct {
-	db      *DB
-	rules   text.Rules
-	tables  bool
-	order   int // of the longest rows of tables to keep, or 0 for all
-	words   *text.Lexicon
-	spelled int64   // bytes in words
-	census  *census // replaces words once they outgrow the budget
-	parts   []part
-	space   *spill.Space
-	first   []string // the first sentence, or its start
+	db     *DB
+	rules  text.Rules
+	tables bool
+	order  int // of the longest rows of tables to keep, or 0 for all
+	words  *wordSet
+	parts  []part
+	space  *spill.Space
+	first  []string // the first sentence, or its start
 }
 
 // A part is what one source holds.
@@ -60,7 +58,7 @@ func (b *batch) read(ctx context.Context, sources []text.Source) error {
 	if err != nil {
 		return err
 	}
-	b.words, b.parts = text.NewLexicon(), make([]part, len(sources))
+	b.words, b.parts = db.newWordSet(), make([]part, len(sources))
 	b.space = spill.New(db.share(tokenShare), db.disk.Scratch)
 	starts := make([]float64, len(sources)+1) // of each source, in bytes on disk
 	for i, source := range sources {
@@ -77,7 +75,8 @@ func (b *batch) read(ctx context.Context, sources []text.Source) error {
 			done = -1
 		}
 		db.opts.Progress("reading", done)
-		if numbers = b.intern(numbers[:0], block.Words); b.census != nil || len(block.Tokens)+len(block.Rows) == 0 {
+		var fits bool
+		if numbers, fits = b.words.intern(numbers[:0], block.Words); !fits || len(block.Tokens)+len(block.Rows) == 0 {
 			return nil
 		}
 		if b.tables {
@@ -89,7 +88,7 @@ func (b *batch) read(ctx context.Context, sources []text.Source) error {
 		return b.parts[block.Source].keep(b.space, block, numbers, &weighted)
 	})
 	if err == nil {
-		err = b.fits()
+		err = b.words.fits()
 	}
 	if err != nil {
 		b.space.Close()
@@ -108,45 +107,6 @@ func (b *batch) read(ctx context.Context, sources []text.Source) error {
 		report("rows left out because <s> follows a word", p.crossing)
 	}
 	return nil
-}
-
-// fits reports the budget that is needed, if the words have outgrown this one.
-func (b *batch) fits() error {
-	if b.census == nil {
-		return nil
-	}
-	words, spelled := b.census.estimate()
-	return b.db.fitVocabulary(max(words, b.db.share(vocabularyShare)/updateCost+1), spelled, updateCost)
-}
-
-// A wordList spells the numbers of one block, of text or of counts.
-type wordList interface {
-	Len() int
-	Word(trie.Word) []byte
-}
-
-// intern appends the batch's number for each word of a block.
-func (b *batch) intern(numbers []trie.Word, words wordList) []trie.Word {
-	if b.census == nil && b.db.fitVocabulary(int64(b.words.Len()), b.spelled, updateCost) != nil {
-		b.census = newCensus()
-		for id := range trie.Word(b.words.Len()) {
-			b.census.add(b.words.Word(id))
-		}
-		b.words = nil
-	}
-	numbers = append(numbers, trie.None, trie.Begin, trie.End, trie.Unknown)
-	for id := trie.FirstWord; int(id) < words.Len(); id++ {
-		word := words.Word(id)
-		if b.census != nil {
-			b.census.add(word)
-			continue
-		}
-		known := b.words.Len()
-		if numbers = append(numbers, b.words.Intern(word)); b.words.Len() > known {
-			b.spelled += int64(len(word))
-		}
-	}
-	return numbers
 }
 
 func firstSentence(block *text.Block) (tokens []string) {
@@ -239,8 +199,8 @@ func (b *batch) replay(ctx context.Context, visit func(tokens []trie.Word, weigh
 // vocabulary and feed make a batch an input.
 
 func (b *batch) vocabulary(ctx context.Context) (*text.Lexicon, []uint64, error) {
-	words, counts := b.words, make([]uint64, b.words.Len())
-	b.words = nil
+	words := b.words.take()
+	counts := make([]uint64, words.Len())
 	return words, counts, b.replay(ctx, func(tokens []trie.Word, weight int64) error {
 		if b.tables { // a word takes space for each row that it is in
 			weight = 1

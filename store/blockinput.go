@@ -21,7 +21,7 @@ type blockInput struct {
 	totals block.Totals
 	first  []string
 
-	lexicon batch    // only its vocabulary
+	words   *wordSet
 	counts  []uint64 // of the n-grams that end with each word
 	sum     int64    // of all counts
 	records int64
@@ -38,7 +38,7 @@ type keptBlock struct {
 // readBlocks reads r to its end. accept sees the first block's job, so that a
 // wrong one is refused at once.
 func (db *DB) readBlocks(ctx context.Context, r io.Reader, accept func(block.Job) error) (_ *blockInput, err error) {
-	in := &blockInput{lexicon: batch{db: db, words: text.NewLexicon()}, space: spill.New(db.share(tokenShare), db.disk.Scratch)}
+	in := &blockInput{words: db.newWordSet(), space: spill.New(db.share(tokenShare), db.disk.Scratch)}
 	defer func() {
 		if err != nil {
 			in.space.Close()
@@ -72,20 +72,16 @@ func (db *DB) readBlocks(ctx context.Context, r io.Reader, accept func(block.Job
 	if in.totals, in.first, err = in.Close(); err != nil {
 		return nil, err
 	}
-	if err := in.lexicon.fits(); err != nil {
-		return nil, err
-	}
-	// The last block alone may have many words.
-	return in, db.fitVocabulary(int64(in.lexicon.words.Len()), in.lexicon.spelled, updateCost)
+	return in, in.words.fits()
 }
 
 // keep tallies and spills a block.
 func (in *blockInput) keep(b *block.Block) error {
-	numbers := in.lexicon.intern(make([]trie.Word, 0, b.Len()), b)
-	if in.lexicon.census != nil || len(b.Records) == 0 {
+	numbers, fits := in.words.intern(make([]trie.Word, 0, b.Len()), b)
+	if !fits || len(b.Records) == 0 {
 		return nil
 	}
-	in.counts = append(in.counts, make([]uint64, in.lexicon.words.Len()-len(in.counts))...)
+	in.counts = append(in.counts, make([]uint64, in.words.lexicon.Len()-len(in.counts))...)
 	err := block.Records(b.Records, b.Order, numbers, func(ngram []trie.Word, count int64) error {
 		in.counts[ngram[len(ngram)-1]] += uint64(count)
 		in.records++
@@ -121,9 +117,9 @@ func (in *blockInput) size() int64 { return in.records * int64(in.Order+4) }
 // vocabulary and feed make a blockInput an input.
 
 func (in *blockInput) vocabulary(context.Context) (*text.Lexicon, []uint64, error) {
-	words, counts := in.lexicon.words, in.counts
-	in.lexicon.words, in.counts = nil, nil
-	return words, counts, nil
+	counts := in.counts
+	in.counts = nil
+	return in.words.take(), counts, nil
 }
 
 func (in *blockInput) feed(ctx context.Context, numbers []trie.Word, to *intake) error {

@@ -27,18 +27,6 @@ type BlockPart struct {
 	Partitions  int
 }
 
-// Target returns the name and the settings of the corpus that an add would
-// change or create, or the error that it would meet.
-func (db *DB) Target(corpus string, settings Settings) (string, Settings, error) {
-	snapshot, err := db.Snapshot()
-	if err != nil {
-		return "", Settings{}, err
-	}
-	defer snapshot.Close()
-	t, err := snapshot.catalog.target(corpus, settings, true)
-	return t.name, t.state.settings(), err
-}
-
 // MapBlocks counts text, and writes the counts as blocks for each partition.
 // It needs no store, and spills to the temporary folder.
 func MapBlocks(ctx context.Context, opts Options, p BlockPart, w io.Writer, sources ...text.Source) error {

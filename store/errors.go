@@ -21,6 +21,9 @@ var (
 	ErrCorrupt = disk.ErrCorrupt
 	// ErrNoSpace is returned when the disk or the file-size limit is too small.
 	ErrNoSpace = disk.ErrNoSpace
+	// ErrUnsynced is the one error from a commit after which the change is
+	// visible, and so must not be made again.
+	ErrUnsynced = disk.ErrUnsynced
 	// ErrClosed is returned by a DB, Snapshot or Tx that has ended.
 	ErrClosed = disk.ErrClosed
 

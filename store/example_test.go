@@ -50,3 +50,25 @@ func Example() {
 	// 2 <nil>
 	// 1 <nil>
 }
+
+func ExampleDB_Add() {
+	dir, err := os.MkdirTemp("", "gramdb")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	db, err := store.Open(dir, store.Options{Create: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer db.Close()
+
+	// The settings are fixed by the update that creates the corpus.
+	settings := store.Settings{Order: 3, Rules: text.Rules{Prose: true, Lowercase: true}}
+	change, err := db.Add(context.Background(), store.Update{Settings: settings}, text.String("It rained. We left."))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(change.Corpus, change.Sentences, change.First)
+	// Output: main 2 [it rained .]
+}

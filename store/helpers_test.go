@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gramdb/gramdb/store"
+	"github.com/gramdb/gramdb/store/internal/spelling"
 	"github.com/gramdb/gramdb/store/text"
 	"github.com/gramdb/gramdb/trie"
 )
@@ -85,7 +86,7 @@ func countByHand(content string, order int) map[string]uint64 {
 
 // dump lists every n-gram of a corpus.
 func dump(c *store.Corpus) map[string]uint64 {
-	counts, cursor, words := map[string]uint64{}, c.Cursor(), must(c.Spellings())
+	counts, cursor, words := map[string]uint64{}, c.Cursor(), must(spelling.Load(c, store.DefaultMemory, 1))
 	var visit func(context string)
 	visit = func(context string) {
 		for word, n := range cursor.Followers(trie.None) {

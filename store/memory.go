@@ -1,10 +1,6 @@
 package store
 
-import (
-	"hash/maphash"
-
-	"github.com/gramdb/gramdb/store/internal/budget"
-)
+import "github.com/gramdb/gramdb/store/internal/budget"
 
 // An update spends its budget in phases, each of which frees what the one before
 // held. While it reads, that is the batch's vocabulary; while it sorts, the
@@ -19,11 +15,8 @@ const (
 	runShare        = 1.0 / 8
 )
 
-// What a distinct word costs in bytes, besides its spelling.
-const (
-	updateCost   = 120
-	spellingCost = 24 // with a typical spelling
-)
+// updateCost is what a distinct word takes in an update, in bytes besides its spelling.
+const updateCost = 120
 
 func (db *DB) share(fraction float64) int64 { return int64(float64(db.opts.Memory) * fraction) }
 
@@ -31,27 +24,4 @@ func (db *DB) share(fraction float64) int64 { return int64(float64(db.opts.Memor
 // unless it fits this one.
 func (db *DB) fitVocabulary(words, spelled, cost int64) error {
 	return budget.Fit(db.opts.Memory, vocabularyShare, words, words*cost+spelled)
-}
-
-// A census estimates the size of a vocabulary that is too large to hold, from
-// the words whose hashes fall in a small range.
-type census struct {
-	seed    maphash.Seed
-	sample  map[uint64]bool
-	spelled int64
-}
-
-const censusRate = 64
-
-func newCensus() *census { return &census{seed: maphash.MakeSeed(), sample: map[uint64]bool{}} }
-
-func (c *census) add(word []byte) {
-	if hash := maphash.Bytes(c.seed, word); hash%censusRate == 0 && !c.sample[hash] {
-		c.sample[hash] = true
-		c.spelled += int64(len(word))
-	}
-}
-
-func (c *census) estimate() (words, spelled int64) {
-	return int64(len(c.sample)) * censusRate, c.spelled * censusRate
 }

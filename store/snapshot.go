@@ -10,8 +10,8 @@ import (
 	"github.com/gramdb/gramdb/trie/paged"
 )
 
-// MainCorpus is the corpus that is meant when none is named.
-const MainCorpus = "main"
+// mainCorpus is the corpus that is meant when none is named.
+const mainCorpus = "main"
 
 // A Snapshot is one unchanging state of a store, safe for concurrent use. The
 // space of what later updates replace is not given back while it is open.
@@ -105,8 +105,8 @@ func (c *catalog) corpusName(name string) (string, error) {
 	}
 	names, err := c.names(corpusPrefix)
 	switch {
-	case err != nil || len(names) == 0 || slices.Contains(names, MainCorpus):
-		return MainCorpus, err
+	case err != nil || len(names) == 0 || slices.Contains(names, mainCorpus):
+		return mainCorpus, err
 	case len(names) == 1:
 		return names[0], nil
 	}

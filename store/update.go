@@ -175,18 +175,6 @@ func (tx *Tx) applyBatch(ctx context.Context, u Update, b *batch, remove bool) (
 	return change, nil
 }
 
-// countSentences changes the count of <s>, which the trie does not hold.
-func (c *corpusState) countSentences(n int64, remove bool) error {
-	if !remove {
-		if c.Sentences += n; c.Sentences < 0 {
-			return trie.ErrOverflow
-		}
-	} else if c.Sentences -= n; c.Sentences < 0 {
-		return fmt.Errorf("%w: the count of %q would become %d", ErrNotAdded, text.BeginMarker, c.Sentences)
-	}
-	return nil
-}
-
 func (b *batch) emptiness() string {
 	what, lack := "the input", " holds no words"
 	if len(b.parts) == 1 && !b.parts[0].source.IsString() {

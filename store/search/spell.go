@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/gramdb/gramdb/store"
+	"github.com/gramdb/gramdb/store/internal/spelling"
 	"github.com/gramdb/gramdb/store/text"
 	"github.com/gramdb/gramdb/trie"
 )
@@ -14,7 +15,7 @@ type speller struct {
 	corpus  *store.Corpus
 	spaced  bool
 	known   map[trie.Word]string
-	all     *store.Spellings
+	all     *spelling.Table
 	lookUps int
 }
 
@@ -47,7 +48,9 @@ func (s *speller) append(dst []byte, words []trie.Word) (_ []byte, err error) {
 
 func (s *speller) lookUp(id trie.Word) (string, error) {
 	if s.lookUps++; s.spaced && s.lookUps == 16+s.corpus.Size()/64 {
-		all, err := s.corpus.Spellings()
+		all, err := store.Memo(s.corpus, (*spelling.Table)(nil), func() (*spelling.Table, error) {
+			return spelling.Load(s.corpus, s.corpus.Snapshot().DB().Options().Memory, 2*tableShare)
+		})
 		if err != nil && !errors.Is(err, store.ErrMemory) {
 			return "", err
 		}

@@ -173,6 +173,32 @@ type Segment struct {
 	Rows
 }
 
+// ParseText is PARSE "time flies" USING g.
+type ParseText struct {
+	statement
+	Text Text `parser:"'PARSE' @@ ("`
+	Scope
+	Rows
+}
+
+// Tag is TAG "time flies" USING pos GREEDY.
+type Tag struct {
+	statement
+	Text   Text `parser:"'TAG' @@"`
+	Greedy bool `parser:"( @'GREEDY'"`
+	Using  Expr `parser:"| 'USING' @@"`
+	Rows
+}
+
+// Evaluate is EVALUATE pos ON FILE "test" GREEDY.
+type Evaluate struct {
+	statement
+	Model  Expr `parser:"'EVALUATE' @@"`
+	On     Text `parser:"'ON' @@"`
+	Greedy bool `parser:"( @'GREEDY'"`
+	Rows
+}
+
 // Show is SHOW CORPORA, MODELS, HISTORY or STATS, or else SHOW model.
 type Show struct {
 	statement
@@ -197,6 +223,15 @@ type Remove struct {
 	From  Name `parser:"( 'FROM' @@"`
 	Once  bool `parser:"| @'ONCE'"`
 	Force bool `parser:"| @'FORCE' )*"`
+}
+
+// Train is TRAIN pos = hmm(word=1, tag=2) ON FILE "train" TUNED ON FILE "valid".
+type Train struct {
+	statement
+	Name    Name `parser:"'TRAIN' @@ '='"`
+	Model   Expr `parser:"@@"`
+	On      Text `parser:"'ON' @@"`
+	TunedOn Text `parser:"('TUNED' 'ON' @@)?"`
 }
 
 // Merge is MERGE a INTO b.

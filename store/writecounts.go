@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gramdb/gramdb/store/internal/spelling"
 	"github.com/gramdb/gramdb/store/text"
 	"github.com/gramdb/gramdb/trie"
 )
@@ -74,11 +75,11 @@ const pieceCost = 64
 func (p *linePieces) bytes() int64 { return int64(4*len(p.ranks) + len(p.text) + 8*len(p.starts)) }
 
 func (c *Corpus) pieces() (*linePieces, error) {
-	words, err := c.Spellings()
+	words, err := spelling.Load(c, c.snapshot.db.opts.Memory, vocabularyShare)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.snapshot.db.fitVocabulary(int64(c.Limit()), 3*int64(len(words.text)), pieceCost); err != nil {
+	if err := c.snapshot.db.fitVocabulary(int64(c.Limit()), 3*int64(words.Bytes()), pieceCost); err != nil {
 		return nil, err
 	}
 	type piece struct {
@@ -110,7 +111,7 @@ func (c *Corpus) pieces() (*linePieces, error) {
 	})
 	pieces := &linePieces{
 		ranks:  make([]trie.Word, 2*int(c.Limit())),
-		text:   make([]byte, 0, 2*len(words.text)+len(all)),
+		text:   make([]byte, 0, 2*words.Bytes()+len(all)),
 		starts: make([]int, trie.FirstWord+1, int(trie.FirstWord)+1+len(all)),
 	}
 	for _, p := range all {

@@ -10,7 +10,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/gramdb/gramdb/store/internal/spill"
 	"github.com/gramdb/gramdb/store/text"
 	"github.com/gramdb/gramdb/trie"
 )
@@ -204,11 +203,4 @@ func (s *Snapshot) Table(name string) (*Corpus, error) {
 	}
 	shared, _ := s.corpora.LoadOrStore(key(name), &Corpus{snapshot: s, name: name, state: *state.Table})
 	return shared.(*Corpus), nil
-}
-
-// Spill returns room for a [trie.Sorter] or other bulk work: so many bytes of
-// memory, and past them a scratch file. The caller ends with release.
-func (db *DB) Spill(memory int64) (_ trie.Spill, release func()) {
-	space := spill.New(memory, db.disk.Scratch)
-	return space, space.Close
 }
