@@ -1,6 +1,7 @@
 package models_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -63,12 +64,19 @@ func BenchmarkNext(b *testing.B) {
 
 func BenchmarkGenerate(b *testing.B) {
 	w := benchWorld(b)
-	m, words := w.build(spec("kn", "")), 0
-	must(m.Generate(ctx, models.GenerateOptions{}))
-	for b.Loop() {
-		words += 1 + len(strings.Fields(must(m.Generate(ctx, models.GenerateOptions{Random: w.Rand})).Text))
+	for _, kind := range []string{"kn", "katz"} {
+		for _, opts := range []models.GenerateOptions{{Temperature: 1}, {Temperature: 0.8}, {Temperature: 1, Top: 40}} {
+			b.Run(fmt.Sprintf("%s/temperature=%g/top=%d", kind, opts.Temperature, opts.Top), func(b *testing.B) {
+				m, words := w.build(spec(kind, "")), 0
+				opts.Random = w.Rand
+				must(m.Generate(ctx, opts))
+				for b.Loop() {
+					words += 1 + len(strings.Fields(must(m.Generate(ctx, opts)).Text))
+				}
+				b.ReportMetric(float64(words)/b.Elapsed().Seconds(), "words/s")
+			})
+		}
 	}
-	b.ReportMetric(float64(words)/b.Elapsed().Seconds(), "words/s")
 }
 
 // BenchmarkPerplexity takes a new snapshot each time, so that no table is remembered.

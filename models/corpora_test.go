@@ -9,18 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gramdb/gramdb/models/internal/trial"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
 )
 
 // shared returns a file of the reference data, compressed or not.
 func shared(t testing.TB, corpus, part string) text.Source {
-	dir := cmp.Or(os.Getenv("GRAMDB_DATA"), filepath.Join("..", "..", "shared", "data"))
-	paths, _ := filepath.Glob(filepath.Join(dir, corpus, "*"+part+"*"))
-	if len(paths) == 0 {
-		t.Skipf("no %s data in %s; set GRAMDB_DATA", corpus, dir)
-	}
-	return text.File(paths[0])
+	return text.File(trial.Data(t, corpus+"/*"+part+"*")[0])
 }
 
 func trained(t testing.TB, on text.Source) *world {

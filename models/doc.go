@@ -1,10 +1,17 @@
 // Package models turns a store's counts into probabilities.
 //
-// Nothing is estimated ahead of time: a [Model] smooths the counts of a snapshot
-// as it reads them, so every order and every method is available from one corpus,
-// and is right as soon as text is added or removed. Make one with [KN] or [Mix],
-// or any of the [Kinds] from a [Spec] with [Build]. [Tune] fits a Spec's weights,
-// and [Save] keeps it in the store. docs/models.md has the formulas.
+// A [Model] smooths the counts of a snapshot as it reads them, so one corpus serves
+// every method at every order, and is right as soon as text is added or removed.
+// docs/models.md has the formulas.
+//
+// # Making a model
+//
+// [KN] and [Mix] make the usual ones. [Build] makes any of the [Kinds] from a [Spec],
+// whose weights [Tune] fits, and which [Save] keeps in the store. Taggers, automata,
+// grammars and networks are the [Families] that [Train] fits, and package arpa
+// imports other toolkits' models. [Named] stands for any model in the store.
+//
+// # Using it
 //
 // A Model scores text in three ways, from any number of goroutines:
 //
@@ -13,8 +20,7 @@
 //   - as word numbers, a sentence or a large batch at a time: [Model.Predict];
 //   - one word at a time from a [State], as a decoder does: [Model.Step].
 //
-// Every Model also predicts: see [Model.Next], [Model.Entropy], [Model.Choose],
-// [Model.Generate] and [Model.Segment].
-//
-// Behind each Model is an [Estimator], the interface that a kind of model implements.
+// It also predicts: see [Model.Next], [Model.Entropy], [Model.Choose],
+// [Model.Generate] and [Model.Segment]. Some trained models can also [Model.Tag]
+// or [Model.Parse].
 package models

@@ -22,7 +22,7 @@ type (
 	// A Vocabulary is the words that a model predicts. A *store.Corpus is one, and
 	// documents the methods: Rules, Size, Limit, ID, Word, EachWord and HasUnknown.
 	Vocabulary = family.Vocabulary
-	// An Estimator is a kind of model.
+	// An Estimator is what each kind of model implements, behind a Model.
 	Estimator = family.Estimator
 	// A Predictor reads one text, on one goroutine.
 	Predictor = family.Predictor

@@ -91,10 +91,16 @@ func (k *katz) terms(context []Word, _ bool, l *trie.Level) (discount, direct, w
 		return discount, 0, 1
 	case kept == 0:
 		return discount, 0, k.node(context, l).weight
-	case l.N1 > 0 && k.kept[depth][1] < 1 && l.Distinct() < uint64(k.corpus.Size()):
-		return discount, kept / float64(l.Sum), 0 // there is mass left, and a word to take it
+	case k.leavesSome(depth, l.Totals):
+		return discount, kept / float64(l.Sum), 0
 	}
 	return discount, kept / k.node(context, l).total, 0
+}
+
+// leavesSome tells from its totals alone that a context has mass left over, and a
+// word to take it. Its node's total is then their Sum.
+func (k *katz) leavesSome(depth int, t trie.Totals) bool {
+	return t.N1 > 0 && k.kept[depth][1] < 1 && t.Distinct() < uint64(k.corpus.Size())
 }
 
 func (k *katz) node(context []Word, l *trie.Level) katzNode {
@@ -149,7 +155,7 @@ func (k *katz) compute(r *katzReader, context []Word) katzNode {
 	for word, counts := range r.upper.Followers(0) {
 		total += float64(counts.Raw)
 		if c := k.keep(depth, counts.Raw); c > 0 {
-			lower := k.keep(depth-1, r.lower.Follower(word).Raw)
+			lower := k.keep(depth-1, r.lower.Count(word))
 			if words, kept, keptBelow = words+1, kept+c, keptBelow+lower; lower == 0 {
 				missing = append(missing, word)
 			}
@@ -161,7 +167,10 @@ func (k *katz) compute(r *katzReader, context []Word) katzNode {
 	if kept == total {
 		total++
 	}
-	totalBelow := k.recall(r, context[1:], below.Distinct()).total
+	totalBelow := float64(below.Sum)
+	if !k.leavesSome(depth-1, below) {
+		totalBelow = k.recall(r, context[1:], below.Distinct()).total
+	}
 	leftBelow := totalBelow - keptBelow
 	for _, word := range missing {
 		leftBelow -= totalBelow * k.prob(r, context[1:], word)

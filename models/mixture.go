@@ -14,8 +14,8 @@ import (
 
 // Mix returns the weighted average of models, word by word. The weights must
 // sum to 1. Its vocabulary is the union of theirs: each shares the probability
-// of <unk> evenly among <unk> and the words that it lacks. Scores
-// from a file stay as they are.
+// of <unk> evenly among <unk> and the words that it lacks. Scores from a file
+// stay as they are.
 func Mix(weights []float64, parts ...*Model) (*Model, error) {
 	if slices.Contains(parts, nil) {
 		return nil, errors.New("a part of the mixture is nil")
@@ -146,14 +146,6 @@ type component struct {
 	inMixture    []Word // and the reverse
 	lacks        []Word // the mixture's words that are Unknown to it
 	unknownShare float64
-}
-
-// own returns the component's number for one of the mixture's.
-func (c *component) own(word Word) Word {
-	if c.numbers == nil {
-		return word
-	}
-	return c.numbers[word]
 }
 
 // translate returns words in the component's numbers, in buf if they differ.

@@ -5,14 +5,10 @@ import (
 	"maps"
 	"math"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-
-	"github.com/gramdb/gramdb/models/internal/backoff"
-	"github.com/gramdb/gramdb/store"
+	"unicode"
 )
 
 // A Spec describes a model without being tied to a snapshot, so that the model
@@ -29,85 +25,6 @@ type Spec struct {
 	Weights []float64      `json:"weights,omitempty"` // of a mixture; equal if there are none
 }
 
-// A kind is a model that a Spec can name.
-type kind struct {
-	options []string
-	build   func(*store.Snapshot, Spec) (*Model, error)
-}
-
-func kinds() map[string]kind {
-	return map[string]kind{
-		"kn":       counted(smoothKN),
-		"mle":      counted(smoothMLE),
-		"addk":     counted(smoothAddK, "k"),
-		"wb":       counted(smoothWB),
-		"absolute": counted(smoothAbsolute, "discount"),
-		"katz":     counted(smoothKatz),
-		"jm":       counted(smoothJM, "lambda"),
-		"stupid":   counted(smoothStupid, "alpha"),
-		"uniform":  counted(smoothUniform),
-		"cache":    {[]string{"size"}, buildCache},
-		"mix":      {[]string{"level"}, buildMixture},
-		"adapt":    {[]string{"rate", "every"}, buildAdaptive},
-		"scores":   {[]string{"file"}, buildScores},
-	}
-}
-
-// Kinds lists the kinds of model, each with the options that it takes.
-func Kinds() map[string][]string {
-	options := map[string][]string{}
-	for name, k := range kinds() {
-		options[name] = k.options
-	}
-	return options
-}
-
-// maxParts bounds the models in a mixture, at every depth together.
-const maxParts = 1024
-
-// Build makes the model that a spec describes.
-func Build(snapshot *store.Snapshot, spec Spec) (*Model, error) {
-	return usable(assemble(snapshot, spec))
-}
-
-// Describe checks a spec and fills in its defaults. Unlike Build, it accepts a
-// model whose corpora are still empty.
-func Describe(snapshot *store.Snapshot, spec Spec) (Spec, error) {
-	m, err := assemble(snapshot, spec)
-	if err != nil {
-		return Spec{}, err
-	}
-	return m.spec, nil
-}
-
-func assemble(snapshot *store.Snapshot, spec Spec) (*Model, error) {
-	defer snapshot.Hold().Release()
-	left := maxParts
-	spec, err := resolve(snapshot, spec, &left)
-	if err != nil {
-		return nil, err
-	}
-	return build(snapshot, spec)
-}
-
-func build(snapshot *store.Snapshot, spec Spec) (*Model, error) {
-	if spec.Kind == backoff.Kind {
-		return buildImported(snapshot, spec)
-	}
-	if isFamily(spec.Kind) {
-		return buildTrained(snapshot, spec)
-	}
-	all := kinds()
-	k, ok := all[spec.Kind]
-	if !ok {
-		return nil, fmt.Errorf("there is no kind of model called %q; there are %s", spec.Kind, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
-	}
-	if err := spec.checkOptions(k.options); err != nil {
-		return nil, err
-	}
-	return k.build(snapshot, spec)
-}
-
 func (s Spec) checkOptions(known []string) error {
 	for _, name := range slices.Sorted(maps.Keys(s.Options)) {
 		if !slices.Contains(known, name) {
@@ -115,37 +32,6 @@ func (s Spec) checkOptions(known []string) error {
 		}
 	}
 	return nil
-}
-
-// counted is a kind of n-gram model over one corpus.
-func counted(smooth smoothing, options ...string) kind {
-	return kind{append([]string{"order"}, options...), func(snapshot *store.Snapshot, spec Spec) (*Model, error) {
-		c, err := snapshot.Corpus(spec.Corpus)
-		if err != nil {
-			return nil, err
-		}
-		order, err := spec.count("order", 0)
-		if err != nil {
-			return nil, err
-		}
-		return newCounted(c, order, spec, smooth)
-	}}
-}
-
-func buildMixture(snapshot *store.Snapshot, spec Spec) (_ *Model, err error) {
-	if level := spec.option("level", "word"); level != "word" && level != "sentence" {
-		return nil, fmt.Errorf(`the level of mix must be "word" or "sentence", not %s`, literal(level))
-	}
-	parts := make([]*Model, len(spec.Parts))
-	for i, part := range spec.Parts {
-		if parts[i], err = build(snapshot, part); err != nil {
-			return nil, err
-		}
-	}
-	if spec.Weights == nil {
-		spec.Weights = slices.Repeat([]float64{1 / float64(len(parts))}, len(parts))
-	}
-	return newMixture(spec, parts)
 }
 
 // size counts the models in a spec, itself included.
@@ -236,13 +122,14 @@ func (s Spec) String() string {
 	return s.Kind + "(" + strings.Join(args, ", ") + ")"
 }
 
-var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\d_]*$`) })
-
+// name quotes what is not an identifier.
 func name(s string) string {
-	if identifier().MatchString(s) {
-		return s
+	for i, c := range s {
+		if !unicode.IsLetter(c) && c != '_' && (i == 0 || c < '0' || c > '9') {
+			return literal(s)
+		}
 	}
-	return literal(s)
+	return s
 }
 
 func literal(value any) string {

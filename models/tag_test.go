@@ -9,7 +9,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +18,7 @@ import (
 	"github.com/gramdb/gramdb/models/internal/hmm"
 	"github.com/gramdb/gramdb/models/internal/memm"
 	"github.com/gramdb/gramdb/models/internal/tagging"
+	"github.com/gramdb/gramdb/models/internal/trial"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
 )
@@ -31,14 +31,7 @@ type school struct {
 
 type settings = map[string]any
 
-func newSchool(t testing.TB, opts store.Options) school {
-	opts.Create = true
-	db, err := store.Open(t.TempDir(), opts)
-	s := school{t, db}
-	s.ok(err)
-	t.Cleanup(func() { db.Close() })
-	return s
-}
+func newSchool(t testing.TB, opts store.Options) school { return school{t, trial.Open(t, opts)} }
 
 func (s school) ok(err error) {
 	if s.Helper(); err != nil {
@@ -46,12 +39,7 @@ func (s school) ok(err error) {
 	}
 }
 
-func (s school) snapshot() *store.Snapshot {
-	snapshot, err := s.db.Snapshot()
-	s.ok(err)
-	s.Cleanup(snapshot.Close)
-	return snapshot
-}
+func (s school) snapshot() *store.Snapshot { return trial.Snapshot(s, s.db) }
 
 func (s school) train(name, kind string, options settings, on ...text.Source) *models.Model {
 	_, err := models.Train(s.Context(), s.db, models.Training{Name: name, Kind: kind, Options: options, On: on})
@@ -261,11 +249,10 @@ func TestBaumWelchLearnsALanguage(t *testing.T) {
 }
 
 func conll2000(t testing.TB, part string) text.Source {
-	path := filepath.Join(cmp.Or(os.Getenv("GRAMDB_DATA"), "../../shared/data"), "conll2000", part+".txt.gz")
-	if _, err := os.Stat(path); err != nil || os.Getenv("GRAMDB_LARGE") == "" {
-		t.Skipf("needs GRAMDB_LARGE and %s", path)
+	if os.Getenv("GRAMDB_LARGE") == "" {
+		t.Skip("needs GRAMDB_LARGE")
 	}
-	source := text.File(path)
+	source := shared(t, "conll2000", part+".txt")
 	source.Format = "conll"
 	return source
 }

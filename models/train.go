@@ -34,10 +34,11 @@ func (t Training) ReadsFiles() bool {
 }
 
 // Train fits a model and keeps it in the store, in place of any other of its name,
-// unless that would break a saved model.
-// [Named] then stands for it. It reports to the store's Options.Progress, and
-// changes nothing if it fails or is cancelled, though maxent and rnn leave a checkpoint
-// from which the same call resumes. The Change gives how much it read.
+// unless that would break a saved model. [Named] then stands for it. The Change
+// gives how much it read.
+//
+// It reports to the store's Options.Progress, and changes nothing if it fails or is
+// cancelled, though maxent and rnn leave a checkpoint from which the same call resumes.
 func Train(ctx context.Context, db *store.DB, t Training) (store.Change, error) {
 	f, err := t.family()
 	if err == nil {
@@ -144,55 +145,4 @@ func newJob(db *store.DB, kind string, sources []text.Source) *family.Job {
 		job.Notice = func(string) {}
 	}
 	return job
-}
-
-// Has reports whether name is that of a model in the store, and so not of a corpus.
-func Has(snapshot *store.Snapshot, name string) (bool, error) {
-	names, err := snapshot.Artefacts()
-	return slices.Contains(names, name), err
-}
-
-// Add counts more text into a trained model, which is then exactly as if it had
-// been trained on that too. A model that is not made of counts refuses.
-func Add(ctx context.Context, tx *store.Tx, name string, sources ...text.Source) (store.Change, error) {
-	return update(ctx, tx, name, 1, sources)
-}
-
-// Remove takes text back out of a trained model, exactly. It fails, and changes
-// nothing, if a count would fall below zero.
-func Remove(ctx context.Context, tx *store.Tx, name string, sources ...text.Source) (store.Change, error) {
-	return update(ctx, tx, name, -1, sources)
-}
-
-func update(ctx context.Context, tx *store.Tx, name string, sign int64, sources []text.Source) (store.Change, error) {
-	snapshot := tx.Snapshot()
-	defer snapshot.Close()
-	a, err := snapshot.Artefact(name)
-	switch {
-	case err != nil:
-		return store.Change{}, err
-	case a.Kind == specKind:
-		return store.Change{}, fmt.Errorf("%q is the name of a model that is saved, and has no counts of its own; change a corpus that it uses", name)
-	case !isFamily(a.Kind):
-		return store.Change{}, fmt.Errorf("%q is the name of a model that has finished probabilities and no counts; put the text in a corpus, and mix the two", name)
-	}
-	options, m, err := unpack(a)
-	if err != nil {
-		return store.Change{}, err
-	}
-	counted, ok := m.(family.Updater)
-	if !ok {
-		return store.Change{}, fmt.Errorf("model %q was fitted by iteration, not by counting, so it cannot be updated exactly; TRAIN it again on all its text", name)
-	}
-	job := newJob(snapshot.DB(), a.Kind, sources)
-	if m, err = counted.Update(ctx, job, sign); err == nil {
-		a, err = pack(name, options, m)
-	}
-	if err == nil {
-		err = tx.PutArtefact(ctx, a)
-	}
-	if err != nil {
-		return store.Change{}, err
-	}
-	return store.Change{Corpus: name, Sentences: job.Sentences, Tokens: job.Tokens}, nil
 }

@@ -3,10 +3,8 @@ package models
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"iter"
 	"slices"
@@ -26,13 +24,11 @@ func pack(name string, options family.Options, m family.Model) (store.Artefact, 
 	e.Int(trainedFormat)
 	e.Text(string(values))
 	m.Encode(&e)
-	return store.Artefact{Name: name, Kind: options.Kind, Data: binary.LittleEndian.AppendUint32(e.Data, crc32.ChecksumIEEE(e.Data))}, err
+	return store.Artefact{Name: name, Kind: options.Kind, Data: e.Sealed()}, err
 }
 
 func unpack(a store.Artefact) (options family.Options, m family.Model, err error) {
-	end := max(0, len(a.Data)-crc32.Size)
-	d := family.NewDecoder(a.Data[:end])
-	d.Require(end > 0 && binary.LittleEndian.Uint32(a.Data[end:]) == crc32.ChecksumIEEE(a.Data[:end]))
+	d := family.Unseal(a.Data)
 	if format := d.Uint(); d.Err() == nil && format != trainedFormat {
 		return options, nil, fmt.Errorf("model %q was trained by a later release; use that, or train it again", a.Name)
 	}

@@ -157,11 +157,17 @@ func (m *mixture) tune(ctx context.Context, words []Word) ([]float64, error) {
 func tuneJM(ctx context.Context, n *ngram, words []Word) ([]float64, error) {
 	// Each word has a relative frequency at each depth, or -1 if that context is unseen.
 	frequencies, walker := make([]float64, 0, n.order*len(words)), n.corpus.Walker(0)
+	// In order of the word before, the paths share their pages.
+	places := make([]uint64, 0, len(words))
 	for i, word := range words {
-		if word <= Begin {
-			continue
+		if word > Begin {
+			places = append(places, uint64(words[max(0, i-1)])<<32|uint64(i))
 		}
-		levels := walker.Walk(n.context(words[:i]), word)
+	}
+	slices.Sort(places)
+	for _, place := range places {
+		i := uint32(place)
+		levels := walker.Walk(n.context(words[:i]), words[i])
 		for depth := range n.order {
 			if l := levelAt(levels, depth); l.Sum > 0 {
 				frequencies = append(frequencies, float64(l.Count)/float64(l.Sum))

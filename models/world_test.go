@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gramdb/gramdb/models"
+	"github.com/gramdb/gramdb/models/internal/trial"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
 )
@@ -40,16 +41,14 @@ type world struct {
 }
 
 func newWorld(t testing.TB, order int) *world {
-	db := must(store.Open(t.TempDir(), store.Options{Create: true}))
-	t.Cleanup(func() { db.Close() })
+	db := trial.Open(t, store.Options{})
 	return &world{Rand: rand.New(rand.NewPCG(uint64(order), 1)), t: t, db: db, order: order, lines: map[string][]string{}}
 }
 
 func source(lines []string) text.Source { return text.String(strings.Join(lines, "\n")) }
 
 func (w *world) refresh() *world {
-	w.snapshot = must(w.db.Snapshot())
-	w.t.Cleanup(w.snapshot.Close)
+	w.snapshot = trial.Snapshot(w.t, w.db)
 	return w
 }
 

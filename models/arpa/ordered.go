@@ -1,64 +1,45 @@
 package arpa
 
 import (
+	"cmp"
 	"context"
 	"io"
-
-	"golang.org/x/sync/errgroup"
 )
 
-// inOrder passes jobs through three stages. One goroutine fills them, until fill
-// returns io.EOF; threads work on them; and one uses them in their first order.
-// A job is then filled again, so there are never more than a few for each thread.
+// inOrder fills jobs until fill returns io.EOF, works on several at once, and uses
+// them one at a time in their first order. A job is then filled again.
 func inOrder[J any](ctx context.Context, threads int, fill func(*J) error, work func(*J), use func(*J) error) error {
 	type slot struct {
-		job  J
-		done chan struct{}
+		job    J
+		failed bool // it was not used, or not without a fault
 	}
-	slots := 2*threads + 2
-	free, todo, queue := make(chan *slot, slots), make(chan *slot, slots), make(chan *slot, slots)
-	for range slots {
-		free <- &slot{done: make(chan struct{}, 1)}
+	free := make(chan *slot, threads+2)
+	for range cap(free) {
+		free <- new(slot)
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	var unfilled error // it waits its turn, behind any fault in an earlier job
-	group.Go(func() error {
-		defer close(queue)
-		defer close(todo)
-		for unfilled == nil {
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case s := <-free:
-				if unfilled = fill(&s.job); unfilled == nil {
-					todo <- s
-					queue <- s
-				}
-			}
+	// Each job hands the next its turn, with the first fault so far.
+	turn := make(chan error, 1)
+	for turn <- nil; ; {
+		s := <-free
+		if s.failed || ctx.Err() != nil {
+			return cmp.Or(<-turn, ctx.Err())
 		}
-		return nil
-	})
-	for range threads {
-		group.Go(func() error {
-			for s := range todo {
-				work(&s.job)
-				s.done <- struct{}{}
+		if err := fill(&s.job); err == io.EOF {
+			return <-turn
+		} else if err != nil {
+			return cmp.Or(<-turn, err)
+		}
+		mine, next := turn, make(chan error, 1)
+		turn = next
+		go func() {
+			work(&s.job)
+			err := <-mine
+			if err == nil {
+				err = use(&s.job)
 			}
-			return nil
-		})
-	}
-	group.Go(func() error {
-		for s := range queue {
-			<-s.done
-			if err := use(&s.job); err != nil {
-				return err
-			}
+			s.failed = err != nil
 			free <- s
-		}
-		return nil
-	})
-	if err := group.Wait(); err != nil || unfilled == io.EOF {
-		return err
+			next <- err
+		}()
 	}
-	return unfilled
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gramdb/gramdb/models"
 	"github.com/gramdb/gramdb/models/arpa"
+	"github.com/gramdb/gramdb/models/internal/trial"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
 )
@@ -178,16 +179,11 @@ type world struct {
 }
 
 func newWorld(t testing.TB, seed int) *world {
-	db := must(store.Open(t.TempDir(), store.Options{Create: true, Memory: store.MinMemory, Threads: 1 + seed%3}))
-	t.Cleanup(func() { db.Close() })
+	db := trial.Open(t, store.Options{Memory: store.MinMemory, Threads: 1 + seed%3})
 	return &world{rand.New(rand.NewPCG(uint64(seed), 7)), t, db}
 }
 
-func (w *world) snapshot() *store.Snapshot {
-	s := must(w.db.Snapshot())
-	w.t.Cleanup(s.Close)
-	return s
-}
+func (w *world) snapshot() *store.Snapshot { return trial.Snapshot(w.t, w.db) }
 
 func (w *world) build(spec models.Spec) *models.Model { return must(models.Build(w.snapshot(), spec)) }
 

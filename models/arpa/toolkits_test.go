@@ -1,7 +1,6 @@
 package arpa_test
 
 import (
-	"cmp"
 	"io"
 	"math"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/gramdb/gramdb/models"
 	"github.com/gramdb/gramdb/models/arpa"
+	"github.com/gramdb/gramdb/models/internal/trial"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
 )
@@ -31,15 +31,6 @@ func toolkit(t *testing.T, variable string) func(input, program string, args ...
 		out, err := cmd.Output()
 		return string(out), err
 	}
-}
-
-func data(t *testing.T, pattern string) []string {
-	dir := cmp.Or(os.Getenv("GRAMDB_DATA"), filepath.Join("..", "..", "..", "shared", "data"))
-	paths := must(filepath.Glob(filepath.Join(dir, pattern)))
-	if len(paths) == 0 {
-		t.Skipf("there is no %s in %s; set GRAMDB_DATA", pattern, dir)
-	}
-	return paths
 }
 
 func content(path string) string {
@@ -79,7 +70,7 @@ func checkScores(t *testing.T, m *models.Model, lines, output string) {
 }
 
 func TestSamples(t *testing.T) {
-	for _, path := range append(data(t, "samples/*.arpa"), data(t, "samples/*.lm*")...) {
+	for _, path := range append(trial.Data(t, "samples/*.arpa"), trial.Data(t, "samples/*.lm*")...) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			w := newWorld(t, 1)
 			must(arpa.Import(ctx, w.db, store.ModelImport{Name: "m"}, text.File(path)))
@@ -178,7 +169,7 @@ func TestIRSTLMLoadsExports(t *testing.T) {
 func TestPennTreebankBothWaysWithKenLM(t *testing.T) {
 	kenlm := toolkit(t, "GRAMDB_KENLM")
 	rename := strings.NewReplacer("<unk>", "<rare>")
-	train, test := rename.Replace(content(data(t, "ptb/*train*")[0])), rename.Replace(content(data(t, "ptb/*test*")[0]))
+	train, test := rename.Replace(content(trial.Data(t, "ptb/*train*")[0])), rename.Replace(content(trial.Data(t, "ptb/*test*")[0]))
 	w := newWorld(t, 1)
 	w.add("main", 5, train)
 	m := w.build(models.Spec{Kind: "kn"})

@@ -33,6 +33,8 @@ type set struct {
 	has    func(trie.Word) bool
 }
 
+var everything = set{has: func(trie.Word) bool { return true }}
+
 // A Ranker finds the likeliest words of one vocabulary, which has </s> but not
 // <unk>. It is safe for concurrent use.
 type Ranker struct {
@@ -53,18 +55,10 @@ func (r *Ranker) Best(d Distribution, prefix string, k int) (sure []Entry, _ err
 	if err != nil {
 		return nil, err
 	}
-	var words []trie.Word
 	bound, before := math.Inf(1), 0.0
 	for n := k + 8; among.has != nil && n <= mostLeaders; n *= 6 {
 		before = bound
-		words, bound = d.leaders(words[:0], n, among)
-		slices.Sort(words)
-		sure = sure[:0]
-		for _, word := range slices.Compact(words) {
-			if prob, order := d.at(word); prob > bound && word != trie.Unknown {
-				sure = append(sure, Entry{Prob: prob, Word: word, Order: order})
-			}
-		}
+		sure, bound = leading(d, n, among)
 		if len(sure) >= k || bound == 0 {
 			return r.order(sure, k)
 		}
@@ -77,6 +71,19 @@ func (r *Ranker) Best(d Distribution, prefix string, k int) (sure []Entry, _ err
 	}
 	rest, err := r.scan(d, prefix, k-len(sure), bound)
 	return append(sure, rest...), err
+}
+
+// leading scores n leaders of each table, and returns all the words of a set that
+// are above a bound.
+func leading(d Distribution, n int, among set) (sure []Entry, bound float64) {
+	words, bound := d.leaders(nil, n, among)
+	slices.Sort(words)
+	for _, word := range slices.Compact(words) {
+		if prob, order := d.at(word); prob > bound && word != trie.Unknown {
+			sure = append(sure, Entry{Prob: prob, Word: word, Order: order})
+		}
+	}
+	return sure, bound
 }
 
 func byRank(a, b Entry) int {
@@ -130,7 +137,7 @@ func (r *Ranker) eachWord(prefix string, visit func([]byte, trie.Word) bool) err
 // set returns the words with a prefix, or the zero set if they are few.
 func (r *Ranker) set(prefix string) (set, error) {
 	if prefix == "" {
-		return set{has: func(trie.Word) bool { return true }}, nil
+		return everything, nil
 	}
 	r.mu.Lock()
 	s, ok := r.sets[prefix]

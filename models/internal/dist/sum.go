@@ -23,14 +23,14 @@ func (s *Sum) at(word trie.Word) (prob float64, order uint8) {
 	return prob, order
 }
 
-func (s *Sum) fill(probs []float64) {
-	clear(probs)
-	own := make([]float64, len(probs))
-	for i, part := range s.Parts {
-		part.fill(own)
-		for word, p := range own {
-			probs[word] += s.Weights[i] * p
-		}
+func (s *Sum) fill(probs []float64, scale float64) {
+	s.Parts[0].fill(probs, scale*s.Weights[0])
+	for i := 1; i < len(s.Parts); i++ {
+		flatten(s.Parts[i], len(probs), scale*s.Weights[i], func(own []float64) {
+			for word, p := range own {
+				probs[word] += p
+			}
+		})
 	}
 }
 
@@ -108,12 +108,13 @@ func (w *Widened) at(word trie.Word) (float64, uint8) {
 	return w.lacking(), 1
 }
 
-func (w *Widened) fill(probs []float64) {
-	own := flatten(w.Narrow, trie.Word(len(w.Wide))).Probs
-	own[trie.Unknown] = w.lacking()
-	for word := range probs {
-		probs[word] = own[w.Own[word]]
-	}
+func (w *Widened) fill(probs []float64, scale float64) {
+	flatten(w.Narrow, len(w.Wide), scale, func(own []float64) {
+		own[trie.Unknown] = scale * w.lacking()
+		for word, number := range w.Own {
+			probs[word] = own[number]
+		}
+	})
 }
 
 func (w *Widened) leaders(words []trie.Word, n int, among set) (_ []trie.Word, bound float64) {

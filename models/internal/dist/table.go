@@ -66,17 +66,14 @@ func (t *Table) at(word trie.Word) (float64, uint8) {
 	return t.Weight * prob, order
 }
 
-func (t *Table) fill(probs []float64) {
-	if t.Below == nil {
+func (t *Table) fill(probs []float64, scale float64) {
+	if t.Below != nil {
+		t.Below.fill(probs, scale*t.Weight)
+	} else if len(t.Probs) < len(probs) {
 		clear(probs)
-	} else {
-		t.Below.fill(probs)
-		for word := range probs {
-			probs[word] *= t.Weight
-		}
 	}
 	for i, p := range t.Probs {
-		probs[t.word(i)] = p
+		probs[t.word(i)] = scale * p
 	}
 }
 
@@ -85,22 +82,28 @@ func (t *Table) moments() (sum, nats float64) {
 	t.summed.Do(func() {
 		var log memo
 		var sum, nats total
-		add := func(p, times float64) {
-			if p > 0 {
-				sum.add(times * p)
-				nats.add(-times * p * log.of(p, math.Log))
+		add := func(probs []float64, sign float64) {
+			for some := range slices.Chunk(probs, 64) {
+				var s, n float64
+				for _, p := range some {
+					if p > 0 {
+						s, n = s+p, n-p*log.of(p, math.Log)
+					}
+				}
+				sum.add(sign * s)
+				nats.add(sign * n)
 			}
 		}
 		if t.Below != nil && t.Weight > 0 {
-			sum.value, nats.value = t.Below.moments()
-			for _, word := range t.Words {
-				add(t.Below.Prob(word), -1)
+			replaced := make([]float64, len(t.Words))
+			for i, word := range t.Words {
+				replaced[i] = t.Below.Prob(word)
 			}
+			sum.value, nats.value = t.Below.moments()
+			add(replaced, -1)
 			sum, nats = total{value: t.Weight * sum.value}, total{value: t.Weight * (nats.value - sum.value*math.Log(t.Weight))}
 		}
-		for _, p := range t.Probs {
-			add(p, 1)
-		}
+		add(t.Probs, 1)
 		t.sum, t.nats = sum.value, nats.value
 	})
 	return t.sum, t.nats
@@ -117,10 +120,10 @@ func (t *total) add(x float64) {
 
 // A memo remembers a function of some positive numbers. Words with equal counts
 // have equal probabilities, so the same few recur.
-type memo [64]struct{ x, y float64 }
+type memo [256]struct{ x, y float64 }
 
 func (m *memo) of(x float64, f func(float64) float64) float64 {
-	slot := &m[math.Float64bits(x)*0x9E3779B97F4A7C15>>58]
+	slot := &m[math.Float64bits(x)*0x9E3779B97F4A7C15>>56]
 	if slot.x != x {
 		slot.x, slot.y = x, f(x)
 	}

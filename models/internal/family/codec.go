@@ -3,6 +3,7 @@ package family
 import (
 	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"math"
 )
 
@@ -47,6 +48,11 @@ func (e *Encoder) Float32s(values []float32) {
 	}
 }
 
+// Sealed returns Data and its CRC-32, for Unseal.
+func (e *Encoder) Sealed() []byte {
+	return binary.LittleEndian.AppendUint32(e.Data, crc32.ChecksumIEEE(e.Data))
+}
+
 // ErrDamaged is the error of a Decoder whose data is not what was encoded.
 var ErrDamaged = errors.New("its data is damaged")
 
@@ -59,6 +65,14 @@ type Decoder struct {
 
 // NewDecoder reads data.
 func NewDecoder(data []byte) *Decoder { return &Decoder{data: data} }
+
+// Unseal reads what Sealed returned. A wrong checksum is a fault.
+func Unseal(sealed []byte) *Decoder {
+	end := max(0, len(sealed)-crc32.Size)
+	d := NewDecoder(sealed[:end])
+	d.Require(end > 0 && binary.LittleEndian.Uint32(sealed[end:]) == crc32.ChecksumIEEE(d.data))
+	return d
+}
 
 // Require is a fault unless ok. It reports whether all is well so far.
 func (d *Decoder) Require(ok bool) bool {

@@ -128,20 +128,3 @@ func addScaled(to []float64, scale float64, v []float64) {
 		to[i] += scale * v[i]
 	}
 }
-
-// GradientError returns the largest gap between f's gradient at x and central
-// differences, relative to the gradient where that is above 1. It is for tests.
-func GradientError(f Objective, x []float64) (worst float64) {
-	const h = 1e-5
-	x, gradient, spare := slices.Clone(x), make([]float64, len(x)), make([]float64, len(x))
-	f(x, gradient)
-	for i, at := range x {
-		x[i] = at + h
-		above := f(x, spare)
-		x[i] = at - h
-		below := f(x, spare)
-		x[i] = at
-		worst = max(worst, math.Abs((above-below)/(2*h)-gradient[i])/max(1, math.Abs(gradient[i])))
-	}
-	return worst
-}

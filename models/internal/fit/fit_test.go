@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 	"testing"
+
+	"github.com/gramdb/gramdb/models/internal/trial"
 )
 
 func rosenbrock(x, g []float64) float64 {
@@ -35,7 +37,7 @@ func TestGradientError(t *testing.T) {
 		return rosenbrock(x, g)
 	}
 	at := []float64{0.3, 0.1}
-	if right, off := GradientError(rosenbrock, at), GradientError(wrong, at); right > 1e-6 || off < 0.1 {
+	if right, off := trial.GradientError(rosenbrock, at), trial.GradientError(wrong, at); right > 1e-6 || off < 0.1 {
 		t.Errorf("a right gradient is off by %g, and a wrong one by %g", right, off)
 	}
 }

@@ -1,4 +1,4 @@
-// Package hmm is the family of hidden Markov models, for [models.Train].
+// Package hmm is the family of hidden Markov models.
 //
 // From tagged text it counts a tagger in the manner of Brants's TnT (2000), which
 // ADD and REMOVE update exactly. With the option states it learns a language model

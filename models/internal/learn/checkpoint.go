@@ -1,9 +1,7 @@
 package learn
 
 import (
-	"encoding/binary"
 	"fmt"
-	"hash/crc32"
 	"math"
 	"os"
 	"path/filepath"
@@ -59,7 +57,7 @@ func (c *checkpoint) save() error {
 	}
 	draft := c.path + ".next"
 	defer os.Remove(draft)
-	if err := os.WriteFile(draft, binary.LittleEndian.AppendUint32(e.Data, crc32.ChecksumIEEE(e.Data)), 0o666); err != nil {
+	if err := os.WriteFile(draft, e.Sealed(), 0o666); err != nil {
 		return err
 	}
 	return os.Rename(draft, c.path)
@@ -68,11 +66,10 @@ func (c *checkpoint) save() error {
 // load changes nothing unless the file is whole and of the same course.
 func (c *checkpoint) load() bool {
 	data, err := os.ReadFile(c.path)
-	end := len(data) - crc32.Size
-	if err != nil || end < 0 || binary.LittleEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
+	if err != nil {
 		return false
 	}
-	d := family.NewDecoder(data[:end])
+	d := family.Unseal(data)
 	d.Require(d.Uint() == c.course)
 	epochs, bestEpoch, perplexity := d.Below(math.MaxInt), d.Below(math.MaxInt), d.Float()
 	values := d.Float32s(c.size() / 4)

@@ -1,8 +1,6 @@
 // Package maxent is a maximum-entropy language model. Each of a word's two choices,
 // of its class and then of itself, is a softmax over sums of weights, with a weight
 // for every context and class, and every context and word, that training saw together.
-//
-// Use it through package models, as the kind "maxent".
 package maxent
 
 import (

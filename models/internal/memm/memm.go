@@ -1,5 +1,5 @@
 // Package memm is the family of maximum-entropy Markov models (Ratnaparkhi, 1996;
-// McCallum, Freitag and Pereira, 2000), for [models.Train]. Each is a tagger: a
+// McCallum, Freitag and Pereira, 2000). Each is a tagger: a
 // log-linear model of a token's tag, given the sentence and the tags before it.
 // docs/tagging.md lists the features.
 package memm

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gramdb/gramdb/models/internal/conll"
 	"github.com/gramdb/gramdb/models/internal/family"
-	"github.com/gramdb/gramdb/models/internal/fit"
 	"github.com/gramdb/gramdb/models/internal/lattice"
+	"github.com/gramdb/gramdb/models/internal/trial"
 	"github.com/gramdb/gramdb/store/text"
 )
 
@@ -32,7 +32,7 @@ const sentence = "a D B-N\nCat N I-N\nsat V O\n\n"
 
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	p, x := randomPoint(t, 3, strings.Repeat(sentence, common/3+1)+"a N B-N\n")
-	if gap := fit.GradientError(func(x, g []float64) float64 { return p.loss(t.Context(), x, g) }, x); !(gap < 1e-6) {
+	if gap := trial.GradientError(func(x, g []float64) float64 { return p.loss(t.Context(), x, g) }, x); !(gap < 1e-6) {
 		t.Errorf("the gradient is off by %g", gap)
 	}
 }

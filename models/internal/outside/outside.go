@@ -3,8 +3,6 @@
 //
 // A file has a line for each token, </s> included: the token, then its probability.
 // A first line may instead name the columns: word, and one of prob, log10, ln and bits.
-//
-// Use it through package models, as the kind "scores".
 package outside
 
 import (

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/gramdb/gramdb/models"
+	"github.com/gramdb/gramdb/models/internal/trial"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
 )
@@ -26,15 +27,7 @@ type world struct {
 	db *store.DB
 }
 
-func newWorld(t *testing.T, opts store.Options) world {
-	opts.Create = true
-	db, err := store.Open(t.TempDir(), opts)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { db.Close() })
-	return world{t, db}
-}
+func newWorld(t *testing.T, opts store.Options) world { return world{t, trial.Open(t, opts)} }
 
 func (w world) must(err error) {
 	if w.Helper(); err != nil {
@@ -42,12 +35,7 @@ func (w world) must(err error) {
 	}
 }
 
-func (w world) snapshot() *store.Snapshot {
-	s, err := w.db.Snapshot()
-	w.must(err)
-	w.Cleanup(func() { s.Close() })
-	return s
-}
+func (w world) snapshot() *store.Snapshot { return trial.Snapshot(w, w.db) }
 
 func (w world) build(spec models.Spec) *models.Model {
 	m, err := models.Build(w.snapshot(), spec)

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/gramdb/gramdb/models/internal/family"
-	"github.com/gramdb/gramdb/models/internal/fit"
+	"github.com/gramdb/gramdb/models/internal/trial"
 	"github.com/gramdb/gramdb/store/text"
 	"github.com/gramdb/gramdb/trie"
 )
@@ -36,7 +36,7 @@ func TestObjective(t *testing.T) {
 		for i := range x {
 			x[i] = r.NormFloat64()
 		}
-		if gap := fit.GradientError(s.objective(t.Context(), 0.3), x); gap > 1e-6 {
+		if gap := trial.GradientError(s.objective(t.Context(), 0.3), x); gap > 1e-6 {
 			t.Errorf("the gradient is %v from finite differences", gap)
 		}
 		// What is fitted must be the likelihood of the model that is then used.

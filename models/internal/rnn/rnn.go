@@ -1,8 +1,6 @@
 // Package rnn is a recurrent language model: one layer of long short-term memory
 // (Hochreiter and Schmidhuber, 1997) under a class-factored output. A word has one
 // vector, which both stands for it as input and scores it as output.
-//
-// Use it through package models, as the kinds "rnn" and "adapt".
 package rnn
 
 import (
