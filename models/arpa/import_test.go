@@ -303,7 +303,7 @@ func TestAnImportedModelIsKeptLikeAnyOther(t *testing.T) {
 		history = append(history, fmt.Sprintln(e.Action, e.Corpus, e.Source, e.Bytes, e.Hash))
 		return nil
 	}))
-	expect(fmt.Sprint(len(history), history[2:]), fmt.Sprintf("4 [import m m.arpa %d %x\n drop m", len(small), sha256.Sum256([]byte(small))))
+	expect(fmt.Sprint(len(history), history[3:]), fmt.Sprintf("6 [import m m.arpa %d %x\n drop alias  0 \n drop m", len(small), sha256.Sum256([]byte(small))))
 }
 
 func FuzzImport(f *testing.F) {
