@@ -32,7 +32,7 @@ var shapes = []shape{
 const (
 	smallLines = 2000 // of the training text, in a small store
 	charsShare = 10   // a large store of characters has one line in so many
-	fileLines  = 500  // of the test text, in $file
+	fileLines  = 200  // of the test text, in $file
 	fewLines   = 50   // and in $few and $tagged
 	mostLeaves = 8    // in a tree
 )

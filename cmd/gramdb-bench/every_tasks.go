@@ -110,7 +110,7 @@ var tasks = []task{
 	{name: "remove", writes: true, command: "remove $db $file --output json", statement: "REMOVE FILE $file", endpoint: "remove", setup: "ADD FILE $file"},
 	{name: "merge", writes: true, command: "merge $db $db --corpus other --into main --output json", statement: "MERGE other INTO main", undo: takeBack},
 	{name: "import", writes: true, command: "import $db $name $counts --format counts", undo: "DROP CORPUS $name"},
-	{name: "blocks load", writes: true, command: "blocks load $db $reduced", undo: takeBack},
+	{name: "blocks load", writes: true, command: "blocks load $db $reduced --corpus $name", undo: "DROP CORPUS $name"},
 	{name: "compact", writes: true, command: "compact $db", call: compact, setup: "ADD $sentence", undo: "REMOVE $sentence", whole: true},
 }
 
