@@ -117,7 +117,7 @@ func (s *Session) Run(ctx context.Context, name string, script io.Reader, params
 // syntax error. It also reports whether any statement writes to the store.
 func Check(name string, script io.Reader) (writes bool, err error) {
 	for reader := syntax.NewReader(name, script); ; {
-		statement, err := reader.NextShape()
+		statement, err := reader.Next()
 		if err == io.EOF {
 			return writes, nil
 		} else if err != nil {

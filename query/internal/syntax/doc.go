@@ -4,7 +4,7 @@
 // [ParseExpr] parses a lone expression. All report a fault as an [*Error], which a later pass
 // builds for any node with node.Pos().Errorf. Nothing is resolved here: names, value types,
 // option names and defaults are the runner's business. An absent clause is nil, false or "".
-// A tree never changes once returned, so it can be run many times and from many goroutines.
+// A tree from Parse never changes, so it can be run many times and from many goroutines.
 //
 // Each kind of statement is a struct whose tags are its participle grammar. The first word
 // chooses the kind, whose parser is built on first use. Operands are custom productions, parsed

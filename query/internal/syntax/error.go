@@ -13,11 +13,12 @@ import (
 type source struct {
 	file         string
 	text         string
-	line, column int // of text's first byte
+	line, column int    // of text's first byte
+	moved        *shape // if set, positions stand for others; see Pos.current
 }
 
 func newSource(file, text string) *source {
-	return &source{file, normalizeLineEnds(strings.TrimPrefix(text, "\uFEFF")), 1, 1}
+	return &source{file: file, text: normalizeLineEnds(strings.TrimPrefix(text, "\uFEFF")), line: 1, column: 1}
 }
 
 func normalizeLineEnds(text string) string {
@@ -32,7 +33,7 @@ func (s *source) locate(offset int) (line, column int) {
 	return s.line, s.column + utf8.RuneCountInString(before)
 }
 
-// Pos is a stretch of source. It stays valid after its Reader has moved on.
+// Pos is a stretch of source. Once its Reader has moved on, it may be of a later statement.
 // The zero Pos makes errors that have no position.
 type Pos struct {
 	src        *source
@@ -41,7 +42,7 @@ type Pos struct {
 
 // Text returns the source as typed, say to head a PRINT column or to quote an ASSERT.
 func (p Pos) Text() string {
-	if p.src == nil {
+	if p = p.current(); p.src == nil {
 		return ""
 	}
 	return p.src.text[p.start:p.end]
@@ -51,7 +52,7 @@ func (p Pos) Text() string {
 func (p Pos) Errorf(format string, args ...any) *Error {
 	cause := fmt.Errorf(format, args...)
 	e := &Error{Message: cause.Error(), cause: cause}
-	if p.src != nil {
+	if p = p.current(); p.src != nil {
 		e.File = p.src.file
 		e.Line, e.Column = p.src.locate(p.start)
 		e.Excerpt = excerpt(p.src.text, p.start)

@@ -155,7 +155,11 @@ func (p *parser) primary() Expr {
 	p.lex.Next()
 	switch {
 	case t.Type == stringToken:
-		return closed(p, start, &Literal{Value: unquote(t.Value)})
+		literal := &Literal{Value: unquote(t.Value)}
+		if p.literals != nil {
+			*p.literals = append(*p.literals, literal)
+		}
+		return closed(p, start, literal)
 	case t.Type == numberToken:
 		return closed(p, start, &Literal{Value: number(start)})
 	case t.Type == paramToken:

@@ -19,6 +19,7 @@ type parser struct {
 	lex      *lexer.PeekingLexer // participle's current branch
 
 	operators int
+	literals  *[]*Literal
 	operands  []tokenRange    // of the statements being parsed, innermost last
 	wanted    string          // the operand last looked for in vain,
 	wantedAt  lexer.RawCursor // and where
@@ -49,12 +50,13 @@ func parse[T any](src *source, start, end int, rule func(*parser) T) (result T, 
 	return rule(p), nil
 }
 
-// parseStatement returns nil for an empty statement.
-func parseStatement(src *source, start, end int) (Statement, error) {
+// parseStatement returns nil for an empty statement. If asked, it lists the literals of strings.
+func parseStatement(src *source, start, end int, literals *[]*Literal) (Statement, error) {
 	return parse(src, start, end, func(p *parser) Statement {
 		if t := p.lex.Peek(); t.EOF() || is(t, ";") {
 			return nil
 		}
+		p.literals = literals
 		s := p.statement()
 		if is(p.lex.Peek(), "}") {
 			panic(p.here().Errorf(`this "}" closes nothing`))

@@ -13,8 +13,6 @@ import (
 const (
 	readSize   = 4 << 10
 	windowSize = 16 << 10 // consumed text is dropped past this; a node keeps its window alive
-
-	maxShapes, maxShapeSize = 1024, 256 // what NextShape remembers
 )
 
 // A Reader yields the statements of a script in constant memory. It honours a byte-order mark
@@ -26,7 +24,7 @@ type Reader struct {
 	window  strings.Builder // only appended to or replaced, so earlier sources stay valid
 	src     *source
 	err     error
-	shapes  map[string]bool
+	shapes  shapes
 
 	// The search for the end of a statement, which resumes when more text arrives.
 	start, at int
@@ -46,14 +44,10 @@ func NewReader(file string, in io.Reader) *Reader {
 
 // Next returns the next statement as soon as its ";" or closing "}" has arrived, and io.EOF after
 // the last. Any other error is an *Error or the underlying reader's. Errors are final.
-func (r *Reader) Next() (Statement, error) { return r.next(func(int, int) bool { return true }) }
+// The tree is valid until the next call.
+func (r *Reader) Next() (Statement, error) { return r.next(r.shapes.parse) }
 
-// NextShape is Next, but may pass over a statement that differs from an earlier one only in its
-// strings and spacing. Those do not affect how it parses, so this finds the same first error, and
-// much sooner in a script that a program wrote.
-func (r *Reader) NextShape() (Statement, error) { return r.next(r.isNewShape) }
-
-func (r *Reader) next(wanted func(start, end int) bool) (Statement, error) {
+func (r *Reader) next(parse func(src *source, start, end int) (Statement, error)) (Statement, error) {
 	for r.err == nil {
 		ended := r.advance()
 		switch {
@@ -61,9 +55,7 @@ func (r *Reader) next(wanted func(start, end int) bool) (Statement, error) {
 			r.err = tooLong(Pos{r.src, r.start, r.start})
 		case ended || r.in == nil && r.begun:
 			var s Statement
-			if wanted(r.start, r.at) {
-				s, r.err = parseStatement(r.src, r.start, r.at)
-			}
+			s, r.err = parse(r.src, r.start, r.at)
 			r.start, r.begun, r.braces = r.at, false, 0
 			if s != nil {
 				return s, nil
@@ -75,31 +67,6 @@ func (r *Reader) next(wanted func(start, end int) bool) (Statement, error) {
 		}
 	}
 	return nil, r.err
-}
-
-// isNewShape reports whether a statement needs parsing, and remembers its shape.
-func (r *Reader) isNewShape(start, end int) bool {
-	s, shape := scanner{src: r.src, at: start, end: end}, make([]byte, 0, maxShapeSize)
-	for {
-		t, err := s.Next()
-		if t.Type == stringToken {
-			t.Value = `"`
-		}
-		if err != nil || len(shape)+len(t.Value) >= maxShapeSize {
-			return true
-		} else if t.EOF() {
-			break
-		}
-		shape = append(append(shape, t.Value...), ' ')
-	}
-	if r.shapes[string(shape)] {
-		return false
-	}
-	if r.shapes == nil || len(r.shapes) == maxShapes {
-		r.shapes = map[string]bool{}
-	}
-	r.shapes[string(shape)] = true
-	return true
 }
 
 func tooLong(pos Pos) *Error {
@@ -189,7 +156,7 @@ func Parse(file, text string) ([]Statement, error) {
 
 func (r *Reader) rest() (all []Statement, _ error) {
 	for {
-		s, err := r.Next()
+		s, err := r.next(func(src *source, start, end int) (Statement, error) { return parseStatement(src, start, end, nil) })
 		if err == io.EOF {
 			return all, nil
 		} else if err != nil {

@@ -1,9 +1,12 @@
 package syntax
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -59,15 +62,64 @@ func TestByteOrderMarks(t *testing.T) {
 	}
 }
 
-func TestNextShape(t *testing.T) {
-	r := NewReader("", strings.NewReader(`COUNT "a"; COUNT  'b'; COUNT b; COUNT "c" LIMIT 1; COUNT "d" LIMIT 1; COUNT "e" "f";`))
-	for _, want := range []string{`COUNT "a"`, `COUNT b`, `COUNT "c" LIMIT 1`} {
-		if s, err := r.NextShape(); err != nil || s.Pos().Text() != want {
-			t.Fatalf("got %v, %v; want %s", s, err, want)
+// trace writes out a tree with the place and text of each of its positions.
+func trace(s Statement) string {
+	out := dump([]Statement{s})
+	var walk func(v reflect.Value)
+	walk = func(v reflect.Value) {
+		switch {
+		case v.Type() == reflect.TypeFor[Pos]():
+			pos := *(*Pos)(v.Addr().UnsafePointer())
+			e := pos.Errorf("")
+			out += fmt.Sprintf(" %d:%d %q", e.Line, e.Column, pos.Text())
+		case v.Kind() == reflect.Struct:
+			for i := range v.NumField() {
+				walk(v.Field(i))
+			}
+		case v.Kind() == reflect.Slice:
+			for i := range v.Len() {
+				walk(v.Index(i))
+			}
+		case (v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface) && !v.IsNil():
+			walk(v.Elem())
 		}
 	}
-	if _, err := r.NextShape(); err == nil || !strings.HasPrefix(err.Error(), "1:81:") {
-		t.Errorf("then %v", err)
+	walk(reflect.ValueOf(s))
+	return out
+}
+
+// checkReuse demands that a Reader gives what Parse does, for text and a variant of its shape.
+func checkReuse(t *testing.T, text string) {
+	script := " " + regexp.MustCompile(`"[^"]*"|[(,]`).ReplaceAllStringFunc(text, func(s string) string {
+		return "\n " + strings.Replace(s, `"`, `"é`, 1)
+	}) + "\n;" + text
+	all, failure := Parse("", script)
+	r := NewReader("", strings.NewReader(script))
+	for _, want := range all {
+		if got, err := r.Next(); err != nil {
+			t.Fatal(err)
+		} else if trace(got) != trace(want) {
+			t.Fatalf("got %s\nwant %s", trace(got), trace(want))
+		}
+	}
+	var err error
+	for err == nil {
+		_, err = r.Next()
+	}
+	if want := cmp.Or(failure, io.EOF); firstLine(err) != firstLine(want) {
+		t.Fatalf("got %v, want %v", err, want)
+	}
+}
+
+func firstLine(err error) string { return strings.SplitN(err.Error(), "\n", 2)[0] }
+
+func TestTreesAreReused(t *testing.T) {
+	r := NewReader("", strings.NewReader(`COUNT "a"+"b";
+  COUNT 'it''s' + "c";`))
+	first, _ := r.Next()
+	second, err := r.Next()
+	if err != nil || first != second || second.(*Count).Phrase.Pos().Text() != `'it''s' + "c"` {
+		t.Errorf("got %s, %v", trace(second), err)
 	}
 }
 
@@ -83,7 +135,7 @@ func TestIncomplete(t *testing.T) {
 }
 
 // FuzzParse checks that every fault has a position and our own wording, and that the result
-// depends neither on how the input is cut up nor on passing over repeated shapes.
+// depends neither on how the input is cut up nor on the reuse of trees.
 func FuzzParse(f *testing.F) {
 	for _, c := range statementCases {
 		f.Add(c[0])
@@ -109,15 +161,7 @@ func FuzzParse(f *testing.F) {
 		if cut := outcome(readAll(iotest.OneByteReader(strings.NewReader(" " + text)))); cut != whole {
 			t.Fatalf("whole: %s\ncut up: %s", whole, cut)
 		}
-		twice := " " + strings.ReplaceAll(text, `"`, `"x`) + "\n;" + text
-		_, want := Parse("", twice)
-		var got error
-		for r := NewReader("", strings.NewReader(twice)); got == nil; {
-			_, got = r.NextShape()
-		}
-		if outcome(nil, got) != outcome(nil, want) {
-			t.Fatalf("by shape: %v\nin full: %v", got, want)
-		}
+		checkReuse(t, text)
 	})
 }
 
