@@ -3,16 +3,17 @@ package models
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 
 	"github.com/gramdb/gramdb/trie"
 	"github.com/gramdb/gramdb/trie/bulk"
 	"golang.org/x/sync/errgroup"
 )
 
-// Batches of at least this many words are worth grouping by context, and those
-// of more are scored in pieces to bound the memory.
+// A thread takes at least this many words of a batch at a time, and more words
+// than the largest batch are scored in pieces to bound the memory.
 const (
-	smallestBatch = 1 << 11
+	smallestShare = 1 << 11
 	largestBatch  = 1 << 23
 )
 
@@ -26,7 +27,6 @@ type ngramWorker struct {
 	walker      *trie.Walker
 	positions   [trie.Lanes]uint32
 	predictions [trie.Lanes]Prediction
-	pairs       []Word // for an imported model
 	trie.Grouper
 }
 
@@ -48,63 +48,86 @@ func (p *ngramPredictor) Predict(ctx context.Context, words []Word, out []Predic
 	kept := copy(p.words, p.words[max(0, len(p.words)-p.order):])
 	words = words[max(0, len(words)-len(out)-p.order):]
 	p.words = append(append(bulk.Resize(p.words, kept+len(words))[:0], p.words[:kept]...), words...)
-	from := len(p.words) - len(out)
-	if len(out) >= smallestBatch {
-		return p.predictBatch(ctx, from, out)
+	if len(out) >= smallestShare {
+		return p.predictBatch(ctx, out)
 	}
-	w, n := p.worker(0), 0
-	for at := from; at < len(p.words); at++ {
-		if out[at-from] = (Prediction{}); p.words[at] > Begin {
-			w.positions[n] = uint32(at)
-			n++
+	return p.predictRun(p.worker(0), 0, len(out), out)
+}
+
+// predictBatch shares a batch out among threads. The order of the text is the
+// quickest, unless it would have pages read from the disk again and again.
+func (p *ngramPredictor) predictBatch(ctx context.Context, out []Prediction) error {
+	snapshot := p.corpus.Snapshot()
+	budget := snapshot.DB().Options()
+	threads, large := min(budget.Threads, len(out)/smallestShare), snapshot.Usage().LiveBytes > budget.Memory
+	var group errgroup.Group
+	var taken atomic.Int64
+	for share := range threads {
+		w := p.worker(share)
+		group.Go(func() error {
+			if large {
+				return p.predictGrouped(ctx, w, share, threads, out)
+			}
+			for ctx.Err() == nil {
+				end := int(taken.Add(smallestShare))
+				if err := p.predictRun(w, end-smallestShare, min(end, len(out)), out); err != nil || end >= len(out) {
+					return err
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
+// predictRun fills out[from:to] in the order of the text.
+func (p *ngramPredictor) predictRun(w *ngramWorker, from, to int, out []Prediction) error {
+	for offset := len(p.words) - len(out); from < to; {
+		n := 0
+		for ; from < to && n < trie.Lanes; from++ {
+			if w.positions[n] = uint32(offset + from); p.words[offset+from] > Begin {
+				n++
+			} else {
+				out[from] = Prediction{}
+			}
 		}
-		if n == trie.Lanes || n > 0 && at+1 == len(p.words) {
-			p.predictAt(w, w.positions[:n], from, out)
-			n = 0
-		}
+		p.predictAt(w, w.positions[:n], out)
 	}
 	return w.walker.Err()
 }
 
-func (p *ngramPredictor) predictAt(w *ngramWorker, positions []uint32, from int, out []Prediction) {
-	if p.imported != nil {
-		p.imported.predictAt(w, p.words, positions)
-	} else {
-		p.smoothAt(w, positions)
-	}
-	// In a loop of their own, these scattered stores overlap.
-	for lane, at := range positions {
-		out[int(at)-from] = w.predictions[lane]
-	}
-}
-
-func (p *ngramPredictor) smoothAt(w *ngramWorker, positions []uint32) {
-	w.walker.WalkAll(p.words, positions, p.order-1)
-	for lane := range positions {
-		if p.rule != nil {
-			w.predictions[lane] = p.predictByRule(w.walker.Levels(lane), p.words[:positions[lane]+1])
-			continue
-		}
-		w.predictions[lane] = p.predict(w.walker.Levels(lane))
-	}
-}
-
-func (p *ngramPredictor) predictBatch(ctx context.Context, from int, out []Prediction) error {
-	for i, word := range p.words[from:] {
-		if word <= Begin {
+// predictGrouped fills one share of out in the order of the trie.
+func (p *ngramPredictor) predictGrouped(ctx context.Context, w *ngramWorker, share, shares int, out []Prediction) error {
+	offset := len(p.words) - len(out)
+	for i := len(out) * share / shares; i < len(out)*(share+1)/shares; i++ {
+		if p.words[offset+i] <= Begin {
 			out[i] = Prediction{}
 		}
 	}
-	threads := min(p.corpus.Snapshot().DB().Options().Threads, len(out)/smallestBatch)
-	var group errgroup.Group
-	for share := range threads {
-		w := p.worker(share)
-		group.Go(func() error {
-			for i, n := 0, w.Group(p.words, from, share, threads); i < n && ctx.Err() == nil; i += trie.Lanes {
-				p.predictAt(w, w.Positions(i), from, out)
-			}
-			return cmp.Or(ctx.Err(), w.walker.Err())
-		})
+	for i, n := 0, w.Group(p.words, offset, share, shares); i < n && ctx.Err() == nil; i += trie.Lanes {
+		p.predictAt(w, w.Positions(i), out)
 	}
-	return group.Wait()
+	return cmp.Or(ctx.Err(), w.walker.Err())
+}
+
+// predictAt scores the words at some positions. The last of out is the last word's.
+func (p *ngramPredictor) predictAt(w *ngramWorker, positions []uint32, out []Prediction) {
+	w.walker.WalkAll(p.words, positions, p.order-1)
+	offset := len(p.words) - len(out)
+	switch {
+	case p.imported != nil:
+		for lane, at := range positions {
+			out[int(at)-offset] = p.imported.predict(w.walker.Path(lane))
+		}
+	case p.rule != nil:
+		for lane, at := range positions {
+			out[int(at)-offset] = p.predictByRule(w.walker.Path(lane), p.words[:at+1])
+		}
+	default:
+		p.predict(w.walker, &w.predictions, len(positions))
+		for lane, at := range positions {
+			found := &w.predictions[lane%trie.Lanes]
+			out[int(at)-offset] = Prediction{Prob: found.Prob, Order: found.Order, Reach: p.reach(found.Order)}
+		}
+	}
 }

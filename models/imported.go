@@ -49,35 +49,18 @@ func (m *imported) weight(code uint64) float64 {
 
 func probability(code uint64) float64 { return backoff.Power(backoff.Value(code)) }
 
-// predictAt fills w.predictions. Each word takes two neighbouring lanes, which
-// share their way down: one looks for it, and the other for the backoffs.
-func (m *imported) predictAt(w *ngramWorker, words []Word, positions []uint32) {
-	out, order := w.predictions[:0], m.Order()
-	for half := range slices.Chunk(positions, trie.Lanes/2) {
-		var lanes [trie.Lanes]uint32
-		w.pairs = w.pairs[:0]
-		for i, at := range half {
-			history := words[max(0, int(at)+1-order):at]
-			for j, word := range [...]Word{words[at], Begin} {
-				w.pairs = append(append(append(w.pairs, None), history...), word)
-				lanes[2*i+j] = uint32(len(w.pairs) - 1)
-			}
-		}
-		w.walker.WalkAll(w.pairs, lanes[:2*len(half)], order-1)
-		for i := range half {
-			levels, backoffs := w.walker.Levels(2*i), w.walker.Levels(2*i+1)
-			// A file need not list an n-gram's context, so any word may matter later.
-			p := Prediction{Prob: 1, Order: 1, Reach: uint8(order - 1)}
-			depth := len(levels) - 1
-			for ; depth >= 0 && levels[depth].Count == 0; depth-- {
-				p.Prob *= m.weight(backoffs[depth].Count)
-			}
-			if depth >= 0 {
-				p.Prob, p.Order = p.Prob*probability(levels[depth].Count), uint8(depth+1)
-			}
-			out = append(out, p)
-		}
+// predict scores a word from the levels of its path, whose sums are backoffs.
+func (m *imported) predict(levels []trie.Level) Prediction {
+	// A file need not list an n-gram's context, so any word may matter later.
+	p := Prediction{Prob: 1, Order: 1, Reach: uint8(m.Order() - 1)}
+	depth := len(levels) - 1
+	for ; depth >= 0 && levels[depth].Count == 0; depth-- {
+		p.Prob *= m.weight(levels[depth].Sum)
 	}
+	if depth >= 0 {
+		p.Prob, p.Order = p.Prob*probability(levels[depth].Count), uint8(depth+1)
+	}
+	return p
 }
 
 func (m *imported) Explain(_ context.Context, history []Word, word Word) (path []Term, _ error) {

@@ -59,7 +59,7 @@ type kneserNey [trie.MaxOrder][4]float64
 
 func (kn *kneserNey) terms(depth int, l *trie.Level) (discount, direct, weight float64) {
 	d, scale := &kn[depth], 1/float64(int64(l.Sum))
-	discount = d[min(l.Count, 3)]
+	discount = d[(l.Count|uint64((3-int64(l.Count))>>63))&3] // min(l.Count, 3), which would branch
 	freed := d[1]*float64(int64(l.N1)) + d[2]*float64(int64(l.N2)) + d[3]*float64(int64(l.N3))
 	return discount, (float64(int64(l.Count)) - discount) * scale, freed * scale
 }

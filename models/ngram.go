@@ -97,20 +97,22 @@ func (n *ngram) err() error {
 	return nil
 }
 
-// predict scores a word from the levels of its path.
-func (n *ngram) predict(levels []trie.Level) Prediction {
-	p := Prediction{Prob: n.uniform, Order: 1}
-	for depth := range levels {
-		if level := &levels[depth]; level.Sum > 0 {
-			_, direct, weight := n.terms(depth, level)
-			p.Prob = direct + weight*p.Prob
-			if level.Count > 0 {
-				p.Order = uint8(depth + 1)
+// predict scores the words of a walk, a depth at a time.
+func (n *ngram) predict(w *trie.Walker, out *[trie.Lanes]Prediction, lanes int) {
+	for i := range out[:lanes] {
+		out[i] = Prediction{Prob: n.uniform, Order: 1}
+	}
+	for depth := range n.order {
+		lanes, levels := w.Depth(depth)
+		for _, lane := range lanes {
+			if p, level := &out[lane%trie.Lanes], &levels[lane%trie.Lanes]; level.Sum > 0 {
+				// This is the new order if there is a count, without a branch to mispredict.
+				p.Order += (uint8(depth+1) - p.Order) & uint8(-int64(level.Count)>>63)
+				_, direct, weight := n.terms(depth, level)
+				p.Prob = direct + weight*p.Prob
 			}
 		}
 	}
-	p.Reach = n.reach(p.Order)
-	return p
 }
 
 // reach is a Prediction's, from its Order. In text, a context occurs only where

@@ -23,11 +23,13 @@ func (c *corpusState) settings() Settings { return Settings{c.Trie.Order, c.Rule
 // A Corpus is the counts of some text or count tables as a Snapshot has them. It
 // is safe for concurrent use.
 type Corpus struct {
-	snapshot *Snapshot
-	name     string
-	state    corpusState
-	cursors  sync.Pool
-	memos    sync.Map
+	snapshot  *Snapshot
+	name      string
+	state     corpusState
+	cursors   sync.Pool
+	paths     *trie.Paths
+	pathsOnce sync.Once
+	memos     sync.Map
 }
 
 // Name returns the corpus's name.
@@ -117,9 +119,10 @@ func (c *Corpus) HasUnknown() (bool, error) {
 // must not be used after the snapshot is closed; see [Snapshot.Hold].
 func (c *Corpus) Cursor() *trie.Cursor { return c.state.Trie.Cursor(c.snapshot.view) }
 
-// Walker returns a reader of backoff paths; see [trie.Trie.Walker].
+// Walker returns a reader of backoff paths; see [trie.Paths.Walker].
 func (c *Corpus) Walker(rawFrom int) *trie.Walker {
-	return c.state.Trie.Walker(c.snapshot.view, rawFrom)
+	c.pathsOnce.Do(func() { c.paths = c.state.Trie.Paths(c.snapshot.view) })
+	return c.paths.Walker(rawFrom)
 }
 
 // Count returns how often a phrase occurs. It may begin with <s> and end with

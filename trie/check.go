@@ -46,7 +46,9 @@ func (k *checker) check() error {
 	if err := k.ctx.Err(); err != nil {
 		return err
 	}
+	var found summary
 	for word := range k.Children(0) {
+		found.children++
 		if word <= previous || k.leftmost(k.path[:depth]) {
 			return k.fault("is out of place")
 		}
@@ -62,7 +64,6 @@ func (k *checker) check() error {
 	implied := &k.implied[depth]
 	defer implied.reset()
 	implied.sort()
-	var raw, continuation Totals
 	next, leftmost := 0, k.Leftmost()
 	previous = None
 	for word, c := range k.Followers(0) {
@@ -79,10 +80,7 @@ func (k *checker) check() error {
 			return k.fault(fmt.Sprintf("has follower %d out of place or miscounted", word))
 		}
 		previous = word
-		if k.kind != Opaque {
-			raw.add(c.Raw, 1)
-			continuation.add(c.Continuation, 1)
-		}
+		k.summarise(&found, word, c, 1)
 		if err := k.count(depth, word, c, leftmost, true); err != nil {
 			return err
 		}
@@ -90,8 +88,8 @@ func (k *checker) check() error {
 	if next < len(implied.keys) {
 		return k.fault("lacks a follower of its children")
 	}
-	if n := k.places[depth].node; n != nil && (n.totals(true) != raw || n.totals(false) != continuation) {
-		return k.fault("has totals that its followers do not give")
+	if n := k.places[depth].node; n != nil && n.summary() != found {
+		return k.fault("has totals that its tables do not give")
 	}
 	return nil
 }

@@ -64,7 +64,10 @@ func (e *childEditor) descend(word Word, old []byte) (err error) {
 		m.levels[depth].carried = carried[n:]
 	}
 	before := len(e.out.Data)
-	if e.out.Data, err = m.mergeSubtree(e.out.Data, old, depth+1, carried[:n]); err != nil || len(e.out.Data) == before {
+	e.out.Data, err = m.mergeSubtree(e.out.Data, old, depth+1, carried[:n])
+	remains := len(e.out.Data) > before
+	m.levels[depth].summary.children += one(remains) - one(len(old) > 0)
+	if err != nil || !remains {
 		return err
 	}
 	return e.out.Add(word, 0, 0)
@@ -73,19 +76,16 @@ func (e *childEditor) descend(word Word, old []byte) (err error) {
 // A followerEditor rewrites the followers of the node at one depth of a merge.
 type followerEditor struct {
 	*merger
-	depth             int
-	changes           changeSet
-	applied           int
-	raw, continuation Totals
-	out               paged.Builder[Word]
+	depth   int
+	changes changeSet
+	applied int
+	out     paged.Builder[Word]
 }
 
 // apply adds the gathered changes to the followers of old, which may be nil.
 func (e *followerEditor) apply(old node) error {
 	var followers table
-	e.raw, e.continuation, e.applied = Totals{}, Totals{}, 0
-	if old != nil {
-		e.raw, e.continuation = old.totals(true), old.totals(false)
+	if e.applied = 0; old != nil {
 		followers, _ = old.tables()
 	}
 	e.changes.sort()
@@ -155,8 +155,5 @@ func (e *followerEditor) change(before Counts, leftmost bool) error {
 
 func (e *followerEditor) count(word Word, c Counts, leftmost bool, sign int64) {
 	e.tally(&e.stats, e.depth, word, c, leftmost, sign)
-	if e.kind != Opaque {
-		e.raw.add(c.Raw, sign)
-		e.continuation.add(c.Continuation, sign)
-	}
+	e.summarise(&e.levels[e.depth].summary, word, c, sign)
 }

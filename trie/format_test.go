@@ -22,8 +22,8 @@ func TestEncodingsMatchTheManual(t *testing.T) {
 	}
 	order := s.byFollower(records)
 	for want, got := range map[string][]byte{
-		"05 0f 09 10 0b 29 04 22 03 09": s.appendBucket(nil, records, &order, 1),
-		"02 50 11 07 59 64 12":          new(leafWriter).appendLeaf(nil, []row{{Key: cat, A: 25, B: 2}, {Key: hole, A: 4, B: 1}}, nil),
+		"40 4a 05 14 04 07 07 c8 04 05 04": s.appendBucket(nil, records, &order, 1),
+		"02 00 50 08 07 c8 59 12":          appendLeaf(nil, []row{{Key: cat, A: 25, B: 2}, {Key: hole, A: 4, B: 1}}, nil),
 	} {
 		if fmt.Sprintf("% x", got) != want || !strings.Contains(string(manual), want) {
 			t.Errorf("got % x; want %s, also in the manual", got, want)

@@ -1,215 +1,169 @@
 package trie
 
-import (
-	"math/bits"
-	"unsafe"
-
-	"github.com/gramdb/gramdb/trie/paged"
-)
+import "math"
 
 // A node's followers and its children are both tables keyed by word, and a leaf
-// is such a table or one page of it. A small leaf is one block:
+// is such a table or one page of it. A small leaf is one block. A larger one
+// starts with a directory, which gives a key's block without a search:
 //
-//	header  24 bits: rows (8), is a directory (1), widths of key, a and b (5 each)
-//	rows    bit-packed: key less the block's base, a, b; padded to a byte
-//	data    the rows' bytes, end to end
+//	header   64 bits: zeros (16), slots (11), coarseness (5), first slot (32)
+//	offsets  16 bits for each slot and one more: where its block is, or 0
+//	blocks   with keys less the lowest that their slot can hold
 //
-// For a follower, a and b are its raw and continuation counts. For a child, a
-// is where its subtree ends in the data. A larger leaf is a directory: a block
-// whose data are blocks, each based at its row's key. Short blocks keep the
-// fields narrow and a search within a few cache lines.
+// Words are numbered by frequency, so a table's keys are spread about evenly on
+// a logarithmic scale. A key's slot is therefore the top bits of the key as a
+// floating-point number. The header reads as a block without rows, and so serves
+// as the block of every empty slot.
 
 const (
-	blockHeader = 3
-	blockRows   = 32
-	maxRows     = 255
+	directoryHeader = 8
+	maxSlots        = 1<<11 - 1
+	slotRows        = 6 // the fewest that a slot has on average
 )
 
-// widths gives the bits for each 5-bit code in a header.
-var widths = [32]uint8{
-	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
-	16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 28, 32, 40, 48, 64,
+// A scale is how many of a float64's low bits a slot ignores.
+type scale uint
+
+const (
+	finest   scale = 26
+	floatOne       = 1023 << 52
+)
+
+// scaleFor returns the finest scale that has at most so many slots for a range of keys.
+func scaleFor(low, high Word, slots int) scale {
+	s := finest + 31
+	for s > finest && (s-1).slot(high)-(s-1).slot(low) < uint64(slots) {
+		s--
+	}
+	return s
 }
 
-func widthCode(largest uint64) uint {
-	need := bits.Len64(largest)
-	code := min(need, 27)
-	for int(widths[code]) < need {
-		code++
-	}
-	return uint(code)
+func (s scale) slot(key Word) uint64 { return (math.Float64bits(float64(key)) - floatOne) >> (s & 63) }
+
+func (s scale) lowest(slot uint64) Word {
+	return Word(int64(math.Float64frombits(slot<<(s&63) + floatOne)))
 }
 
-type row = paged.Row[Word]
+type directory uint64
 
-// A block is a block's header, still packed.
-type block uint32
+func (d directory) present() bool { return uint16(d) == 0 }
+func (d directory) slots() uint64 { return uint64(d >> 16 & maxSlots) }
+func (d directory) scale() scale  { return finest + scale(d>>27&31) }
+func (d directory) first() uint64 { return uint64(d >> 32) }
 
-func blockAt(p []byte) block        { return block(le.Uint32(p[:4])) }
-func (h block) rows() uint          { return uint(h & 255) }
-func (h block) directory() bool     { return h&256 != 0 }
-func (h block) keyWidth() uint      { return uint(widths[h>>9&31]) }
-func (h block) aWidth() uint        { return uint(widths[h>>14&31]) }
-func (h block) bWidth() uint        { return uint(widths[h>>19&31]) }
-func (h block) stride() uint        { return h.keyWidth() + h.aWidth() + h.bWidth() }
-func (h block) dataAt(bit uint) int { return int(bit+7) >> 3 }
-
-// search finds the last row whose key is at most key, or else the first row.
-// It returns the row's position in bits and how far key is past the row's.
-func (h block) search(p []byte, key Word) (bit uint, past int64) {
-	stride, mask, n := h.stride(), uint64(1)<<(h.keyWidth()&63)-1, h.rows()
-	// One bounds check here stands for those of all the loads.
-	base := unsafe.Pointer(unsafe.SliceData(p[:blockHeader+n*stride>>3+padding]))
-	wanted := int64(key)
-	distance := func(bit uint) int64 {
-		return wanted - int64(le.Uint64((*[8]byte)(unsafe.Add(base, bit>>3))[:])>>(bit&7)&mask)
-	}
-	// Arithmetic and a fixed number of steps, so that no branch is mispredicted.
-	halve := func(bit, n uint) (uint, uint) {
-		step := n >> 1 * stride
-		return bit + step&^uint(distance(bit+step)>>63), n - n>>1
-	}
-	bit = 8 * blockHeader
-	if n > blockRows {
-		bit, n = halve(halve(halve(bit, n)))
-	}
-	bit, _ = halve(halve(halve(halve(halve(bit, n)))))
-	return bit, distance(bit)
+// entry returns where in the leaf the offset for a slot is.
+func (d directory) entry(slot uint64) uint {
+	return directoryHeader + 2*uint(lesser(slot-d.first(), d.slots()))
 }
 
-// counts reads the follower whose row starts at bit.
-func (h block) counts(p []byte, bit uint) Counts {
-	bit += h.keyWidth()
-	return Counts{field(p, bit, h.aWidth()), field(p, bit+h.aWidth(), h.bWidth())}
-}
-
-// data returns the bytes of the row that starts at bit.
-func (h block) data(p []byte, bit uint) []byte {
-	keyWidth, aWidth := h.keyWidth(), h.aWidth()
-	stride, mask := keyWidth+aWidth, uint64(1)<<(aWidth&63)-1
-	var start uint64
-	if bit > 8*blockHeader {
-		start = narrow(p, bit-aWidth, mask)
+// findRow returns the rest of a leaf from the block that holds key, that block, and
+// where the row starts in it, or 0 if there is none.
+func findRow(leaf []byte, key Word) (rest []byte, b block, bit uint) {
+	if len(leaf) == 0 {
+		return nil, block{}, 0
 	}
-	base := uint64(h.dataAt(8*blockHeader + h.rows()*stride))
-	return p[base+start : base+narrow(p, bit+keyWidth, mask)]
-}
-
-// findRow returns the block of a leaf that holds key, or nil, and the row.
-func findRow(leaf []byte, key Word) (p []byte, h block, bit uint) {
-	for p = leaf; len(p) > 0; {
-		h = blockAt(p)
-		bit, past := h.search(p, key)
-		if past < 0 || past > 0 && !h.directory() {
-			break
-		}
-		if !h.directory() {
-			return p, h, bit
-		}
-		p, key = h.data(p, bit), Word(past)
+	rest = leaf
+	if d := directory(addrOf(leaf).load(0)); d.present() {
+		slot := d.scale().slot(key)
+		rest, key = leaf[addrOf(leaf).short(d.entry(slot)):], key-d.scale().lowest(slot)
 	}
-	return nil, 0, 0
+	b = blockAt(addrOf(rest))
+	bit, found := b.find(key)
+	return rest, b, bit & -uint(found)
 }
 
 // A leafReader steps through the rows of a leaf.
 type leafReader struct {
-	key          Word
-	inner, outer blockReader
-}
+	key Word
 
-type blockReader struct {
-	p                 []byte
-	h                 block
-	base              Word
-	left, bit, stride uint
-}
-
-func readBlock(p []byte, base Word) blockReader {
-	h := blockAt(p)
-	return blockReader{p, h, base, h.rows(), 8*blockHeader - h.stride(), h.stride()}
-}
-
-func (b *blockReader) next() Word {
-	b.left--
-	b.bit += b.stride
-	return b.base + Word(narrow(b.p, b.bit, 1<<(b.h.keyWidth()&63)-1))
+	leaf, rest []byte // rest starts at block
+	directory  directory
+	slot       uint64 // the next to read
+	block      block
+	base       Word
+	row, bit   uint // the next row, and where the current one starts
 }
 
 func readLeaf(leaf []byte) (r leafReader) {
-	switch {
-	case len(leaf) == 0:
-	case blockAt(leaf).directory():
-		r.outer = readBlock(leaf, 0)
-	default:
-		r.inner = readBlock(leaf, 0)
+	if len(leaf) == 0 {
+		return r
+	}
+	r.leaf = leaf
+	if d := directory(le.Uint64(leaf[:8])); d.present() {
+		r.directory = d
+	} else {
+		r.enter(0, 0)
 	}
 	return r
 }
 
+func (r *leafReader) enter(offset uint16, base Word) {
+	r.rest = r.leaf[offset:]
+	r.block, r.base, r.row = blockAt(addrOf(r.rest[:8])), base, 0
+	_ = r.rest[:r.block.rowAt(r.block.rows())/8+16] // stands for the bounds checks of all its rows
+}
+
+// seek skips, before the first row is read, the blocks that lie below a key.
+func (r *leafReader) seek(key Word) {
+	if slot := r.directory.scale().slot(max(key, 1)); slot > r.directory.first() {
+		r.slot = slot - r.directory.first()
+	}
+}
+
 func (r *leafReader) next() bool {
-	if r.inner.left == 0 {
-		if r.outer.left == 0 {
+	for ; r.row == r.block.rows(); r.slot++ {
+		if r.slot >= r.directory.slots() {
 			return false
 		}
-		base := r.outer.next()
-		r.inner = readBlock(r.outer.h.data(r.outer.p, r.outer.bit), base)
+		r.enter(le.Uint16(r.leaf[directoryHeader+2*r.slot:]), r.directory.scale().lowest(r.directory.first()+r.slot))
 	}
-	r.key = r.inner.next()
+	r.bit = r.block.rowAt(r.row)
+	r.key = r.base + r.block.key(r.row, r.bit)
+	r.row++
 	return true
 }
 
-func (r *leafReader) counts() Counts { return r.inner.h.counts(r.inner.p, r.inner.bit) }
-func (r *leafReader) data() []byte   { return r.inner.h.data(r.inner.p, r.inner.bit) }
+func (r *leafReader) counts() Counts { return r.block.counts(r.bit) }
 
-// A leafWriter encodes leaves, reusing its buffers.
-type leafWriter struct {
-	directory []row
-	blocks    []byte
+func (r *leafReader) data() []byte {
+	start, end := r.block.data(r.bit)
+	return r.rest[start:end]
 }
 
 // appendLeaf encodes rows: as children if there is data, else as followers.
-func (w *leafWriter) appendLeaf(dst []byte, rows []row, data []byte) []byte {
-	if len(rows) <= blockRows {
-		return appendBlock(dst, rows, 0, data, 0, false)
-	}
-	w.directory, w.blocks = w.directory[:0], w.blocks[:0]
-	start := uint32(0)
-	for blocks := min((len(rows)+blockRows-1)/blockRows, maxRows); blocks > 0; blocks-- {
-		n := len(rows) / blocks
-		w.blocks = appendBlock(w.blocks, rows[:n], rows[0].Key, data, start, false)
-		w.directory = append(w.directory, row{Key: rows[0].Key, End: uint32(len(w.blocks))})
-		start, rows = rows[n-1].End, rows[n:]
-	}
-	return appendBlock(dst, w.directory, 0, w.blocks, 0, true)
-}
-
-func (w *leafWriter) appendPage(dst []byte, rows []row, data []byte) []byte {
-	return pad(w.appendLeaf(dst, rows, data))
-}
-
-// appendBlock encodes rows whose bytes begin at data[start].
-func appendBlock(dst []byte, rows []row, base Word, data []byte, start uint32, directory bool) []byte {
+func appendLeaf(dst []byte, rows []row, data []byte) []byte {
 	if len(rows) == 0 {
 		return dst
 	}
-	last := rows[len(rows)-1]
-	a, b := uint64(last.End-start), uint64(0)
-	for i := range rows {
-		a, b = a|rows[i].A, b|rows[i].B
-	}
-	h := block(uint(len(rows)) | uint(one(directory))<<8 | widthCode(uint64(last.Key-base))<<9 | widthCode(a)<<14 | widthCode(b)<<19)
-	out := bitWriter{out: dst, held: uint64(h), n: 8 * blockHeader}
-	keyWidth, aWidth, bWidth, stride := h.keyWidth(), h.aWidth(), h.bWidth(), h.stride()
-	for i := range rows {
-		r := &rows[i]
-		key, a := uint64(r.Key-base), r.A|uint64(r.End-start)
-		if stride < 64 {
-			out.write(key|a<<(keyWidth&63)|r.B<<((keyWidth+aWidth)&63), stride)
-		} else {
-			out.write(key, keyWidth)
-			out.write(a, aWidth)
-			out.write(r.B, bWidth)
+	if len(rows) > blockRows {
+		if longer, ok := appendDirectory(dst, rows, data); ok {
+			return longer
 		}
 	}
-	return append(out.close(), data[start:last.End]...)
+	return appendBlock(dst, rows, 0, data, 0)
+}
+
+func appendPage(dst []byte, rows []row, data []byte) []byte { return pad(appendLeaf(dst, rows, data)) }
+
+// appendDirectory fails if an offset is too large, as only huge counts can make it.
+func appendDirectory(dst []byte, rows []row, data []byte) (_ []byte, ok bool) {
+	low, high := rows[0].Key, rows[len(rows)-1].Key
+	s := scaleFor(low, high, min(len(rows)/slotRows+1, maxSlots))
+	leaf, first, start := len(dst), s.slot(low), uint32(0)
+	slots := s.slot(high) - first + 1
+	dst = le.AppendUint64(dst, slots<<16|uint64(s-finest)<<27|first<<32)
+	dst = append(dst, make([]byte, 2*slots+2)...)
+	for len(rows) > 0 {
+		slot, n := s.slot(rows[0].Key), 1
+		for n < len(rows) && s.slot(rows[n].Key) == slot {
+			n++
+		}
+		if len(dst)-leaf > math.MaxUint16 {
+			return nil, false
+		}
+		le.PutUint16(dst[leaf+directoryHeader+2*int(slot-first):], uint16(len(dst)-leaf))
+		dst = appendBlock(dst, rows[:n], s.lowest(slot), data, start)
+		start, rows = rows[n-1].End, rows[n:]
+	}
+	return dst, true
 }

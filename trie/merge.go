@@ -16,7 +16,7 @@ const DefaultPageSize = 16 << 10
 // MergeOptions adjust a merge.
 type MergeOptions struct {
 	Subtract bool
-	PageSize int // at most 32 KiB; 0 means DefaultPageSize
+	PageSize int // at most DefaultPageSize, which 0 means
 	// Progress, if set, hears the share that is done, from one goroutine at a time.
 	Progress func(done float64)
 	// Gone, if set, hears of each word that no longer follows anything, in order.
@@ -58,9 +58,8 @@ func (t Trie) Merge(ctx context.Context, pages paged.Writer, s *Sorter, opts Mer
 	if r.err != nil {
 		return t, r.err
 	}
-	var children table
+	children := job.top.levels[0].open(old)
 	if old != nil {
-		_, children = old.tables()
 		pages.Free(t.Root)
 	}
 	if err := job.mergeChildren(ctx, children.bytes); err != nil {
@@ -160,6 +159,8 @@ func (m *merger) report() {
 	m.job.mu.Lock()
 	defer m.job.mu.Unlock()
 	m.levels[0].followers.changes.drainInto(&m.job.top.levels[0].followers.changes)
+	m.job.top.levels[0].summary.children += m.levels[0].summary.children
+	m.levels[0].summary.children = 0
 	for i := range m.stats {
 		m.job.top.stats[i].merge(&m.stats[i])
 	}

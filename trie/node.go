@@ -1,138 +1,98 @@
 package trie
 
-import (
-	"math/bits"
-
-	"github.com/gramdb/gramdb/trie/paged"
-)
+import "math/bits"
 
 // A subtree is a bucket or a node. A node is
 //
-//	tag        0xF0, plus 1 if the followers are paged and 2 if the children are
-//	width      one byte
-//	totals     eight fields of that many bits: sum, N1, N2 and N3 of the raw
-//	           counts, then of the continuation counts
-//	followers  a varint length and a table
+//	tag        128 + 8 × (width - 1), plus 1 if the followers are paged, 2 if the
+//	           children are, and 4 if the context starts at Begin
+//	length     16 bits: that of the table of children
+//	summary    nine fields of width bytes: the number of children; sum, N1, N2 and
+//	           N3 of the continuation counts; and the same of the raw counts
 //	children   a table
+//	followers  a table
+//
+// A context that starts at Begin has no children, and smoothing uses its raw counts
+// for both kinds. So its summary has those in place of the zeros.
 //
 // A table is a leaf, or if paged the index of its leaves. Tables move to pages
 // as they grow, so a node stays small and can live inside its parent's leaf.
 
 const (
-	nodeTag        = 0xF0
 	pagedFollowers = 1
 	pagedChildren  = 2
+	begun          = 4
+	nodeTag        = 128
+	nodeHeader     = 3
+	rawSumField    = 5
+	summaryFields  = 9
 )
 
-func isNode(subtree []byte) bool { return len(subtree) > 0 && subtree[0] >= nodeTag }
+func isNode(subtree []byte) bool { return len(subtree) > 0 && isTag(uint(subtree[0])) }
+func isTag(first uint) bool      { return first >= nodeTag }
 
-type node []byte
+// A summary is what a node knows without reading its tables.
+type summary struct {
+	children          uint64
+	continuation, raw Totals
+}
 
 type table struct {
 	bytes []byte
 	paged bool
 }
 
-// totals returns those of the raw counts, or else of the continuation counts.
-func (n node) totals(raw bool) Totals {
-	width, bit := uint(n[1]), uint(16)
-	if !raw {
-		bit += 4 * width
+// A head is the start of a node.
+type head struct {
+	addr
+	tag uint
+}
+
+func headAt(a addr) head { return head{a, a.byte()} }
+
+func (h head) width() uint         { return h.tag>>3&7 + 1 }
+func (h head) mask() uint64        { return lowBytes[h.width()] }
+func (h head) field(i uint) uint64 { return h.load(nodeHeader+i*h.width()) & h.mask() }
+func (h head) childrenAt() uint    { return nodeHeader + summaryFields*h.width() }
+func (h head) followersAt() uint   { return h.childrenAt() + h.short(1) }
+
+// totalsAt returns where the totals of the continuation counts (0) or of the raw
+// counts (1) are.
+func (h head) totalsAt(raw uint) addr { return h.plus(nodeHeader + (1+4*raw)*h.width()) }
+
+func (t *Totals) read(a addr, width uint, mask uint64) {
+	t.Sum, t.N1, t.N2, t.N3 = a.load(0)&mask, a.load(width)&mask, a.load(2*width)&mask, a.load(3*width)&mask
+}
+
+type node []byte
+
+func (n node) head() head { return headAt(addrOf(n[:nodeHeader+summaryFields*uint(n[0]>>3&7+1)+8])) }
+
+func (n node) summary() (s summary) {
+	h := n.head()
+	if h.tag&begun == 0 {
+		s.children = h.field(0)
+		s.continuation.read(h.totalsAt(0), h.width(), h.mask())
 	}
-	if width <= 14 {
-		all, mask := load(n, bit>>3)>>(bit&7), uint64(1)<<width-1
-		return Totals{all & mask, all >> width & mask, all >> (2 * width) & mask, all >> (3 * width) & mask}
-	}
-	return Totals{field(n, bit, width), field(n, bit+width, width), field(n, bit+2*width, width), field(n, bit+3*width, width)}
+	s.raw.read(h.totalsAt(1), h.width(), h.mask())
+	return s
 }
 
 func (n node) tables() (followers, children table) {
-	size, at := wordAt(n, 2+uint(n[1]))
-	end := at + uint(size)
-	return table{n[at:end], n[0]&pagedFollowers != 0}, table{n[end:], n[0]&pagedChildren != 0}
+	h := n.head()
+	return table{n[h.followersAt():], h.tag&pagedFollowers != 0}, table{n[h.childrenAt():h.followersAt()], h.tag&pagedChildren != 0}
 }
 
-func appendNode(dst []byte, raw, continuation Totals, followers, children table) []byte {
-	width := uint(bits.Len64(raw.Sum | continuation.Sum))
-	tag := nodeTag + pagedFollowers*one(followers.paged) + pagedChildren*one(children.paged)
-	out := bitWriter{out: append(dst, byte(tag), byte(width))}
-	for _, t := range [...]Totals{raw, continuation} {
-		for _, v := range [...]uint64{t.Sum, t.N1, t.N2, t.N3} {
-			out.write(v, width)
-		}
+func appendNode(dst []byte, s summary, atBegin bool, followers, children table) []byte {
+	if atBegin {
+		s.children, s.continuation = s.raw.Sum, s.raw
 	}
-	dst = appendVarint(out.close(), uint64(len(followers.bytes)))
-	return append(append(dst, followers.bytes...), children.bytes...)
-}
-
-// A reader looks things up in tables. It remembers the first error, after which
-// anything may seem absent: callers check once, when they are done.
-type reader struct {
-	pages paged.Reader
-	err   error
-}
-
-func (r *reader) fail(err error) {
-	if r.err == nil {
-		r.err = err
+	width := (bits.Len64(s.raw.Sum|s.continuation.Sum|s.children|1) + 7) / 8
+	dst = append(dst, byte(uint64(nodeTag+8*(width-1))+begun*one(atBegin)+pagedFollowers*one(followers.paged)+pagedChildren*one(children.paged)))
+	dst = le.AppendUint16(dst, uint16(len(children.bytes)))
+	c, r := s.continuation, s.raw
+	for _, v := range [summaryFields]uint64{s.children, c.Sum, c.N1, c.N2, c.N3, r.Sum, r.N1, r.N2, r.N3} {
+		dst = le.AppendUint64(dst, v)[:len(dst)+width]
 	}
-}
-
-// root returns the root node, or nil.
-func (r *reader) root(t Trie) node {
-	if t.Root == 0 {
-		return nil
-	}
-	page, err := r.pages.Page(t.Root)
-	if err != nil {
-		r.fail(err)
-		return nil
-	}
-	return page[:len(page)-padding]
-}
-
-func (r *reader) leaf(t table, key Word) []byte {
-	if !t.paged {
-		return t.bytes
-	}
-	leaf, err := paged.NumberLeaf(r.pages, t.bytes, key)
-	if err != nil {
-		r.fail(err)
-	}
-	return leaf
-}
-
-func (r *reader) follower(t table, word Word) Counts {
-	if p, h, bit := findRow(r.leaf(t, word), word); p != nil {
-		return h.counts(p, bit)
-	}
-	return Counts{}
-}
-
-func (r *reader) child(t table, word Word) []byte {
-	if p, h, bit := findRow(r.leaf(t, word), word); p != nil {
-		return h.data(p, bit)
-	}
-	return nil
-}
-
-// scan visits a table's rows from a key on, until visit returns false.
-func (r *reader) scan(t table, from Word, visit func(Word, Counts, []byte) bool, children bool) {
-	each := func(leaf []byte) bool {
-		for rows := readLeaf(leaf); rows.next(); {
-			switch {
-			case rows.key < from:
-			case children && !visit(rows.key, Counts{}, rows.data()):
-				return false
-			case !children && !visit(rows.key, rows.counts(), nil):
-				return false
-			}
-		}
-		return r.err == nil
-	}
-	if !t.paged {
-		each(t.bytes)
-	} else if _, err := paged.Leaves(r.pages, t.bytes, from, each); err != nil {
-		r.fail(err)
-	}
+	return append(append(dst, children.bytes...), followers.bytes...)
 }

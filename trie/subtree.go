@@ -17,7 +17,6 @@ type merger struct {
 	levels []level
 	path   [MaxOrder]Word
 	stats  [MaxOrder]Stats // changes to the trie's
-	leaves leafWriter
 
 	// window[head:] are the next records, and enough of them to fill a bucket.
 	// At the end of the input comes one whose shared is -1.
@@ -38,14 +37,25 @@ type level struct {
 	children  childEditor
 	// carried are the records of a bucket that has burst, yet to be placed.
 	carried []record
+	summary summary
 	tables  []byte
+}
+
+// open starts on a node, which may be nil, and returns its children.
+func (l *level) open(old node) (children table) {
+	if l.summary = (summary{}); old != nil {
+		l.summary = old.summary()
+		_, children = old.tables()
+	}
+	return children
 }
 
 func (job *mergeJob) newMerger(ctx context.Context) *merger {
 	m := &merger{shape: job.shape, job: job, ctx: ctx, levels: make([]level, job.last+1)}
-	out := paged.Builder[Word]{Pages: job.pages, PageSize: job.PageSize, RowSize: 3, Encode: m.leaves.appendPage}
+	out := paged.Builder[Word]{Pages: job.pages, PageSize: job.PageSize, RowSize: 3, Encode: appendPage}
 	for depth := range m.levels {
 		m.levels[depth].followers = followerEditor{merger: m, depth: depth, out: out}
+		m.levels[depth].followers.out.RowSize++ // which keeps any node under 64 KiB
 		m.levels[depth].children = childEditor{merger: m, depth: depth, out: out}
 	}
 	return m
@@ -112,11 +122,7 @@ func (m *merger) mergeSubtree(dst, old []byte, depth int, carried []record) ([]b
 	l := &m.levels[depth]
 	l.carried = carried
 	m.takeOwn(depth)
-	var children table
-	if old != nil {
-		_, children = node(old).tables()
-	}
-	if err := update(&l.children.out, children, &l.children); err != nil {
+	if err := update(&l.children.out, l.open(old), &l.children); err != nil {
 		return nil, err
 	}
 	return m.finishNode(dst, old, depth)
@@ -224,7 +230,7 @@ func (m *merger) finishNode(dst []byte, old node, depth int) ([]byte, error) {
 	for i, out := range [...]*paged.Builder[Word]{&l.followers.out, &l.children.out} {
 		start := len(l.tables)
 		if rows, small := out.Held(m.job.PageSize / 2); small && depth > 0 {
-			l.tables = m.leaves.appendLeaf(l.tables, rows, out.Data)
+			l.tables = appendLeaf(l.tables, rows, out.Data)
 			out.Reset()
 		} else {
 			var err error
@@ -238,7 +244,7 @@ func (m *merger) finishNode(dst []byte, old node, depth int) ([]byte, error) {
 	if len(l.tables) == 0 {
 		return dst, nil
 	}
-	return appendNode(dst, l.followers.raw, l.followers.continuation, tables[0], tables[1]), nil
+	return appendNode(dst, l.summary, depth > 0 && m.path[depth-1] == Begin, tables[0], tables[1]), nil
 }
 
 // shrunk returns the records of a node that has become small enough for a bucket.

@@ -22,13 +22,15 @@ type Kind uint8
 
 const (
 	// Derived tries take n-grams of full length, or that start at Begin. The
-	// count of a shorter one is the sum over its extensions to the left.
+	// count of a shorter one is the sum over its extensions to the left. They
+	// must be given all the n-grams of whole sentences.
 	Derived Kind = iota
 	// Explicit tries take n-grams of any length, each with its own count.
 	Explicit
 	// Opaque tries are explicit, but hold positive values that are not counts,
-	// and so keep no totals or continuation counts. The follower Begin is free
-	// to carry a value for the context itself, and is not counted as an n-gram.
+	// and so keep no totals or continuation counts. The follower Begin is free to
+	// carry a value for the context itself. That is not counted as an n-gram, and
+	// stands in the place of the sum of the raw counts.
 	Opaque
 )
 
@@ -64,13 +66,6 @@ func (t *Totals) add(count uint64, sign int64) {
 	t.N1 += one(count == 1) * uint64(sign)
 	t.N2 += one(count == 2) * uint64(sign)
 	t.N3 += one(count > 2) * uint64(sign)
-}
-
-func one(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 // Stats describe the n-grams of one order.
@@ -123,6 +118,16 @@ func (t Trie) shape() shape { return shape{t.Kind, t.Order - 1} }
 // leftmost reports whether nothing can extend a reversed context.
 func (s shape) leftmost(path []Word) bool {
 	return len(path) == s.last || len(path) > 0 && path[len(path)-1] == Begin
+}
+
+// summarise counts a follower in (sign 1) or out (sign -1) of its node's totals.
+func (s shape) summarise(node *summary, follower Word, c Counts, sign int64) {
+	if s.kind != Opaque {
+		node.raw.add(c.Raw, sign)
+		node.continuation.add(c.Continuation, sign)
+	} else if follower == Begin {
+		node.raw.Sum += c.Raw * uint64(sign)
+	}
 }
 
 // tally counts the n-gram of a follower at a depth in or out of stats.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gramdb/gramdb/trie/paged"
 	"github.com/gramdb/gramdb/trie/paged/pagedtest"
 )
 
@@ -21,6 +22,15 @@ type trial struct {
 	pageSize int
 	words    int
 	records  map[gram]int64
+}
+
+func newTrial(t *testing.T, seed uint64) *trial {
+	rng := rand.New(rand.NewPCG(seed, 1))
+	return &trial{
+		T: t, rng: rng, pages: pagedtest.New(), records: map[gram]int64{},
+		trie:     Trie{Order: []int{1, 2, 3, 4, 5, 7, 16}[seed%7], Kind: []Kind{Derived, Derived, Derived, Explicit, Opaque}[seed%5]},
+		pageSize: 32 << rng.IntN(7), words: 2 << rng.IntN(11),
+	}
 }
 
 // A batch has text, listed n-grams, or both.
@@ -68,12 +78,19 @@ func (tr *trial) batch() batch {
 	if tr.trie.Kind == Derived {
 		sentences = tr.rng.IntN(3)
 	}
-	tr.windows(tr.text(sentences), func(ngram []Word) {
-		if tr.trie.Kind != Derived {
-			ngram = ngram[tr.rng.IntN(len(ngram)):]
-		}
-		b.listed[gramOf(ngram...)] += 1 << (tr.rng.IntN(7) * tr.rng.IntN(9))
-	})
+	weight := func() int64 { return 1 << (tr.rng.IntN(7) * tr.rng.IntN(9)) }
+	for range sentences {
+		count := weight()
+		tr.windows(tr.text(1), func(ngram []Word) {
+			if tr.trie.Kind != Derived {
+				ngram, count = ngram[tr.rng.IntN(len(ngram)):], weight()
+			}
+			b.listed[gramOf(ngram...)] += count
+			if tr.trie.Kind == Opaque && len(ngram) > 1 && tr.rng.IntN(2) == 0 {
+				b.listed[gramOf(append(slices.Clone(ngram[:len(ngram)-1]), Begin)...)] += weight()
+			}
+		})
+	}
 	return b
 }
 
@@ -133,19 +150,27 @@ func (tr *trial) verify(probe []Word) {
 		}
 	}
 
-	rawFrom := tr.rng.IntN(tr.trie.Order + 1)
+	tr.verifyWalks(tr.pages, probe)
+}
+
+func (tr *trial) verifyWalks(pages paged.Reader, probe []Word) {
+	ref, rawFrom := newReference(tr.trie.Kind, tr.records), tr.rng.IntN(tr.trie.Order+1)
 	if tr.trie.Kind == Opaque {
 		rawFrom = 0
 	}
 	probe = append(append(slices.Clone(probe[:min(len(probe), 200)]), tr.text(5)...), None, tr.word(), tr.word())
-	w, walked, reach := tr.trie.Walker(tr.pages, rawFrom), 0, tr.rng.IntN(2*tr.trie.Order)
-	w.walked = tr.rng.IntN(4400) // so that some come to cache the root
+	paths := tr.trie.Paths(pages)
+	paths.walked.Store(tr.rng.Int64N(6000))       // so that some come to take shortcuts
+	for at := range probe[:min(len(probe), 20)] { // which another kind of walker has made
+		paths.Walker(tr.rng.IntN(2)).Walk(probe[:at], probe[at])
+	}
+	w, walked, reach := paths.Walker(rawFrom), 0, tr.rng.IntN(2*tr.trie.Order)
 	walk := func(positions []uint32) {
 		w.WalkAll(probe, positions, reach)
 		for lane, at := range positions {
-			got, want := w.Levels(lane), ref.walk(min(reach+1, tr.trie.Order), min(rawFrom, tr.trie.Order-1), probe[:at], probe[at])
+			got, want := w.Path(lane), ref.walk(min(reach+1, tr.trie.Order), min(rawFrom, tr.trie.Order-1), probe[:at], probe[at])
 			for i := 0; tr.trie.Kind == Opaque && i < min(len(got), len(want)); i++ {
-				got[i].Totals = want[i].Totals
+				want[i].Totals = Totals{Sum: ref[gramOf(probe[int(at)-i:at]...)][Begin].Raw}
 			}
 			if len(tr.records) > 0 && !slices.Equal(got, want) {
 				tr.Fatalf("walk to %v gave %v, want %v", probe[max(0, int(at)-tr.trie.Order):at+1], got, want)
@@ -174,18 +199,13 @@ func TestRandomUpdatesEqualTheReference(t *testing.T) {
 	for seed := range uint64(90) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			rng := rand.New(rand.NewPCG(seed, 1))
-			tr := &trial{
-				T: t, rng: rng, pages: pagedtest.New(), records: map[gram]int64{},
-				trie:     Trie{Order: []int{1, 2, 3, 4, 5, 7, 16}[seed%7], Kind: []Kind{Derived, Derived, Derived, Explicit, Opaque}[seed%5]},
-				pageSize: 32 << rng.IntN(7), words: 2 << rng.IntN(11),
-			}
+			tr := newTrial(t, seed)
 			var added []batch
 			for step := 0; step < 7 || len(added) > 0; step++ {
 				b, sign := tr.batch(), int64(1)
-				if len(added) > 0 && (step >= 7 || rng.IntN(3) == 0) {
+				if len(added) > 0 && (step >= 7 || tr.rng.IntN(3) == 0) {
 					tr.refuseExcess(b)
-					i := rng.IntN(len(added))
+					i := tr.rng.IntN(len(added))
 					b, sign = added[i], -1
 					added = slices.Delete(added, i, i+1)
 				} else {
@@ -220,10 +240,10 @@ func TestCountsReach63BitsAndNoFurther(t *testing.T) {
 	tr := &trial{T: t, rng: rand.New(rand.NewPCG(1, 1)), trie: Trie{Order: 2}, pages: pagedtest.New(), pageSize: 256, words: 9, records: map[gram]int64{}}
 	b := batch{listed: map[gram]int64{}}
 	for w := range Word(20) {
-		b.listed[gramOf(4+w/18, 4+w)] = 1<<58 + int64(w)
+		tr.windows([]Word{Begin, 4 + w/18, 4 + w, End}, func(ngram []Word) { b.listed[gramOf(ngram...)] += 1<<63/61 + int64(w) })
 	}
 	tr.must(tr.merge(b, 1))
-	tr.verify([]Word{4, 5, 22, 4, 6})
+	tr.verify([]Word{Begin, 4, 5, 22, End, 4, 6})
 	if err := tr.merge(b, 1); !errors.Is(err, ErrOverflow) {
 		t.Fatalf("got %v, want an overflow", err)
 	}

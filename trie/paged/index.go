@@ -103,6 +103,28 @@ func Leaves[K Key](r Reader, x Index, key K, visit func(leaf []byte) bool) (bool
 	return true, nil
 }
 
+// Links visits the first key and the page of each leaf, without reading it, until
+// visit returns false. It reports whether it reached the end.
+func Links(r Reader, x Index, visit func(first uint32, page uint64) bool) (bool, error) {
+	for i := range x.len() {
+		id, height := x.target(i)
+		if height == 0 {
+			if !visit(x.number(i), id) {
+				return false, nil
+			}
+			continue
+		}
+		page, err := r.Page(id)
+		if err != nil {
+			return false, err
+		}
+		if more, err := Links(r, page, visit); !more {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
 func decodeLinks[K Key](x Index) []link[K] {
 	links := make([]link[K], x.len())
 	for i := range links {

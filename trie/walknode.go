@@ -1,0 +1,172 @@
+package trie
+
+// These are the stages that a walk goes through at each depth.
+
+// readRoot is readNodes for the root, where most answers are remembered.
+func (w *Walker) readRoot(lanes int) {
+	h, levels, ps := w.top.head(), &w.levels[0], &w.children.probes
+	var totals Totals
+	raw := one(w.rawFrom == 0)
+	totals.read(h.totalsAt(uint(raw)), h.width(), h.mask())
+	for lane := range levels.of[:lanes] {
+		levels.of[lane].Totals, w.depths[lane] = totals, 1
+	}
+	levels.reached = laneList{uint(lanes), everyLane}
+	var unknown laneList
+	switch {
+	case w.reach == 0:
+	case w.known == nil:
+		unknown = levels.reached
+	default:
+		stems := w.known.stems
+		for _, lane := range levels.reached.lanes() {
+			word := w.word(lane, 1)
+			stem := &stems[word&Word(len(stems)-1)]
+			p, size := &ps[lane%Lanes], stem.size.Load()
+			p.addr, p.size = stem.subtree.get(), uint16(size)
+			known := one(size > 0) & one(word < Word(len(stems)))
+			w.arrived.add(lane, known)
+			unknown.add(lane, known^1)
+		}
+		prefetch(ps, w.arrived.lanes(), cacheLine)
+	}
+	for _, lane := range unknown.lanes() {
+		if word := w.word(lane, 1); word != None {
+			ps[lane%Lanes] = probe{h.plus(h.childrenAt()), word, uint16(h.short(1))}
+			w.children.ask(lane, 1)
+		}
+	}
+	for _, lane := range w.unsupplied(levels.reached.lanes(), 0) {
+		var count uint64
+		if stem := w.known.stem(w.word(lane, 0)); stem != nil {
+			count = uint64(stem.count.Load())
+		}
+		if count > 1 && count&1 == raw {
+			levels.of[lane%Lanes].Count = count >> 1
+		} else {
+			w.aimAtFollowers(lane, h, uint16(len(w.top)))
+		}
+	}
+}
+
+// readNodes fills in the totals of the lanes that have arrived at a node, and
+// starts them on its tables. It sets aside those that are at a bucket.
+func (w *Walker) readNodes(depth uint) {
+	levels, ps := &w.levels[depth], &w.children.probes
+	first := levels.reached.n
+	for _, lane := range w.arrived.take() {
+		isNode := one(isTag(ps[lane%Lanes].byte()))
+		levels.reached.add(lane, isNode)
+		w.buckets.add(lane, isNode^1)
+	}
+	nodes := levels.reached.lanes()[first:]
+	for _, lane := range w.unsupplied(nodes, depth) {
+		w.aimAtFollowers(lane, headAt(ps[lane%Lanes].addr), ps[lane%Lanes].size)
+	}
+	prefetch(&w.followers.probes, w.asking.lanes(), cacheLine)
+
+	raw := uint(one(depth >= w.rawFrom))
+	for _, lane := range nodes {
+		h := headAt(ps[lane%Lanes].addr)
+		levels.of[lane%Lanes].Totals.read(h.totalsAt(raw), h.width(), h.mask())
+		w.depths[lane%Lanes]++
+	}
+	// A lane's context is the n-gram of the lane before, at the depth before.
+	if before := &w.levels[depth-1].of; depth <= w.supplied {
+		field := rawSumField * uint(one(depth > w.rawFrom)) // or else the number of children
+		for _, lane := range nodes {
+			h := headAt(ps[lane%Lanes].addr)
+			before[(lane-1)%Lanes].Count |= h.field(field) & w.follows[lane%Lanes]
+		}
+	}
+	if depth < w.reach {
+		for _, lane := range nodes {
+			p := &ps[lane%Lanes]
+			h := headAt(p.addr)
+			*p = probe{h.plus(h.childrenAt()), w.word(lane, depth+1), uint16(h.short(1))}
+			w.children.ask(lane, uint64(h.tag/pagedChildren&1))
+		}
+	}
+}
+
+// unsupplied returns those of some lanes that must look up their own counts at a depth.
+func (w *Walker) unsupplied(lanes []uint8, depth uint) []uint8 {
+	if depth >= w.supplied {
+		return lanes
+	}
+	n := uint64(0)
+	for _, lane := range lanes {
+		w.scratch[n%Lanes] = lane
+		n += ^w.follows[lane%Lanes+1] & 1
+	}
+	return w.scratch[:n]
+}
+
+// aimAtFollowers leaves a probe at the followers of a node of a size. Until
+// findFollowers, its key says whether they are paged.
+func (w *Walker) aimAtFollowers(lane uint8, h head, size uint16) {
+	at := h.followersAt()
+	w.followers.probes[lane%Lanes] = probe{h.plus(at), Word(h.tag & pagedFollowers), size - uint16(at)}
+	w.asking.add(lane, 1)
+}
+
+// findFollowers takes the search for followers as far as their blocks.
+func (w *Walker) findFollowers(depth uint) {
+	if w.asking.n == 0 {
+		return
+	}
+	for _, lane := range w.asking.take() {
+		// In text, a word follows a context only if it follows every suffix of it.
+		if depth == 0 || w.kind != Derived || w.levels[depth-1].of[lane%Lanes].Count > 0 {
+			p := &w.followers.probes[lane%Lanes]
+			paged := uint64(p.key)
+			p.key = w.word(lane, 0)
+			w.followers.ask(lane, paged)
+		}
+	}
+	w.followers.findLeaves(&w.reader, w.known)
+	w.followers.findBlocks()
+}
+
+// descend ends the search for children.
+func (w *Walker) descend(depth uint) {
+	ps, first := &w.children.probes, w.arrived.n
+	bursts(w.children.blocks.take(), func(lanes []uint8) {
+		from := w.arrived.n
+		for _, lane := range lanes {
+			p := &ps[lane%Lanes]
+			b := blockAt(p.addr)
+			bit, found := b.find(p.key)
+			start, end := b.data(bit)
+			p.addr, p.size = b.plus(start&-uint(found)), uint16(end-start)
+			w.arrived.add(lane, found)
+		}
+		prefetch(ps, w.arrived.lanes()[from:], cacheLine)
+	})
+	if depth == 0 {
+		for _, lane := range w.arrived.lanes()[first:] {
+			if stem := w.known.stem(w.word(lane, 1)); stem != nil {
+				stem.subtree.set(ps[lane].addr)
+				stem.size.Store(uint32(ps[lane].size))
+			}
+		}
+	}
+}
+
+// readCounts ends the search for followers.
+func (w *Walker) readCounts(depth uint) {
+	for _, lane := range w.followers.blocks.take() {
+		p := &w.followers.probes[lane%Lanes]
+		b := blockAt(p.addr)
+		bit, found := b.find(p.key)
+		c := b.counts(bit)
+		if depth < w.rawFrom && (depth == 0 || w.word(lane, depth) != Begin) {
+			c.Raw = c.Continuation
+		}
+		count := c.Raw & -found
+		w.levels[depth].of[lane%Lanes].Count = count
+		if stem := w.known.stem(w.word(lane, 0)); depth == 0 && stem != nil && 0 < count && count < 1<<31 {
+			stem.count.Store(uint32(count<<1 | one(w.rawFrom == 0)))
+		}
+	}
+}
