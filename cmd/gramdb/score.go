@@ -11,9 +11,9 @@ import (
 
 func (a *app) scoreCommand() *cobra.Command {
 	var (
-		flags          scoringFlags
-		out            outputFlag
-		words, written bool
+		flags                scoringFlags
+		out                  outputFlag
+		words, written, slor bool
 	)
 	cmd := &cobra.Command{
 		Use:   "score DB [FILE...]",
@@ -29,7 +29,7 @@ a pipe one at a time are answered one at a time.`,
 		Args: expectStoreThenFiles(1, unlimited),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if isURL(args[0]) {
-				request := server.Request{Corpus: flags.corpus, Using: flags.using, Words: words, AsWritten: written, NoEnd: flags.noEnd, Output: out.chosen()}
+				request := server.Request{Corpus: flags.corpus, Using: flags.using, Words: words, AsWritten: written, SLOR: slor, NoEnd: flags.noEnd, Output: out.chosen()}
 				// A server has few places for live requests, and a file needs none.
 				request.Live = isStdin(args[1:]) && !isRegular(os.Stdin)
 				return a.send(cmd, args, &flags.input, request)
@@ -39,6 +39,7 @@ a pipe one at a time are answered one at a time.`,
 			if err != nil {
 				return err
 			}
+			job.SLOR = slor
 			defer a.status.busyStreaming("scoring", args[1:])()
 			if written {
 				return records.ScoreWritten(cmd.Context(), job, out.writer())
@@ -51,5 +52,8 @@ a pipe one at a time are answered one at a time.`,
 	declareToken(cmd)
 	cmd.Flags().BoolVar(&words, "words", false, "give a row for each token")
 	cmd.Flags().BoolVar(&written, "as-written", false, "give a row for each word between spaces, as written, with the sum of its tokens")
+	cmd.Flags().BoolVar(&slor, "slor", false, "add each record's SLOR, which allows for length and for rare words")
+	cmd.MarkFlagsMutuallyExclusive("slor", "words")
+	cmd.MarkFlagsMutuallyExclusive("slor", "as-written")
 	return cmd
 }

@@ -21,6 +21,7 @@ type Job struct {
 	Model   *models.Model
 	Sources []text.Source
 	NoEnd   bool          // do not score </s>
+	SLOR    bool          // give each record's SLOR, which takes a second pass over its tokens
 	Options store.Options // as an open store has them
 
 	numbered bool // the output gives each record's number
@@ -30,6 +31,7 @@ type Job struct {
 type record struct {
 	number    int64 // from 1, across all sources
 	total     models.Total
+	unigram   float64 // with Job.SLOR, the log10 of its words alone
 	raw, text []byte
 	fields    []text.Field
 }
@@ -38,7 +40,8 @@ type record struct {
 // on alone. A very long line spans several.
 type part struct {
 	*models.Scored
-	first record // its first record, as far as earlier blocks had it
+	first    record    // its first record, as far as earlier blocks had it
+	unigrams []float64 // of each record, with Job.SLOR
 }
 
 // read calls use with each batch of parts.
@@ -49,7 +52,14 @@ func (j Job) read(ctx context.Context, words bool, use func([]part) error) error
 	summaries, err := j.Model.Read(ctx, opts, j.Sources, func(blocks []*models.Scored) error {
 		parts := make([]part, len(blocks))
 		for i, block := range blocks {
-			parts[i] = part{block, next}
+			parts[i] = part{Scored: block, first: next}
+			for k, from := 0, 0; j.SLOR && k < len(block.Records); k++ {
+				unigram, err := j.Model.UnigramLog10(ctx, block.Tokens[from:block.Records[k].End])
+				if err != nil {
+					return err
+				}
+				parts[i].unigrams, from = append(parts[i].unigrams, unigram), block.Records[k].End
+			}
 			if len(block.Records) > 0 {
 				first := &block.Records[0]
 				if block.Source != source {
@@ -107,7 +117,9 @@ func (p part) record(i int, withText bool) record {
 		r, from = record{number: r.number + int64(i)}, p.Records[i-1].End
 	}
 	r.total.Add(p.Total(from, in.End))
-	r.fields = in.Fields
+	if r.fields = in.Fields; p.unigrams != nil {
+		r.unigram += p.unigrams[i]
+	}
 	switch {
 	case !withText:
 	case r.raw == nil:

@@ -31,13 +31,21 @@ type scoring struct {
 // Score writes a row for each record or, with words, for each token. The
 // record's other fields follow the scores.
 func Score(ctx context.Context, job Job, words bool, out *output.Writer) error {
-	job.numbered = true
 	s := &scoring{Job: job, words: words, out: out, own: recordColumns}
 	if words {
 		s.own = wordColumns
+	} else if job.SLOR {
+		s.own = append(slices.Clip(recordColumns), "slor")
 	}
 	s.buffers.New = func() any { return new([]byte) }
-	err := job.read(ctx, words, func(parts []part) error {
+	return s.run(ctx, s.write)
+}
+
+// run reads the job, and has write give the rows of each batch under the header.
+func (s *scoring) run(ctx context.Context, write func(context.Context, []part) error) error {
+	s.numbered = true
+	out, words := s.out, s.words
+	err := s.read(ctx, words, func(parts []part) error {
 		parts = slices.DeleteFunc(parts, func(p part) bool { // those that give no row
 			return len(p.Records) == 0 || !words && p.Records[0].Continues
 		})
@@ -48,7 +56,7 @@ func Score(ctx context.Context, job Job, words bool, out *output.Writer) error {
 			s.columns = header(s.own, parts)
 			out.Columns(s.columns) // a failed write is remembered, and Flush reports it
 		}
-		if err := s.write(ctx, parts); err != nil {
+		if err := write(ctx, parts); err != nil {
 			return err
 		}
 		return out.Flush()
@@ -130,6 +138,11 @@ func (s *scoring) rows(ctx context.Context, p part, emit func(*shape, []any) err
 		cells[1], cells[2], cells[3], cells[4], cells[5] = string(r.text), r.total.Tokens, r.total.OOV, nil, nil
 		if r.total.Tokens > 0 {
 			cells[4], cells[5] = r.total.Log10, r.total.Perplexity()
+		}
+		if s.SLOR {
+			if cells[6] = nil; r.total.Tokens > 0 {
+				cells[6] = r.total.SLOR(r.unigram)
+			}
 		}
 		if err := emit(sh, cells); err != nil {
 			return err

@@ -19,18 +19,14 @@ var writtenColumns = []string{"record", "position", "word", "tokens", "oov", "lo
 // the sum of its tokens' scores. That is the unit of a reading experiment, however
 // the model treats case and punctuation. No </s> is scored.
 func ScoreWritten(ctx context.Context, job Job, out *output.Writer) error {
-	job.numbered, job.NoEnd = true, true
-	s := &scoring{Job: job, out: out, own: writtenColumns}
+	job.NoEnd = true
+	s := &scoring{Job: job, words: true, out: out, own: writtenColumns}
 	line := written{rules: job.Model.Vocabulary().Rules()}
 	longest := text.RecordLimit(job.Options.Memory / 256) // a token is held in dozens of bytes
-	err := job.read(ctx, true, func(parts []part) error {
+	return s.run(ctx, func(_ context.Context, parts []part) error {
 		shapes := shapes{scoring: s, known: map[string]*shape{}}
 		for _, p := range parts {
 			for i, r := range p.Records {
-				if s.columns == nil {
-					s.columns = header(s.own, parts)
-					out.Columns(s.columns) // a failed write is remembered, and Flush reports it
-				}
 				fault := func(err error) error {
 					return &text.LineError{Name: job.Sources[p.Source].Name, Line: r.Line, Err: err}
 				}
@@ -48,13 +44,8 @@ func ScoreWritten(ctx context.Context, job Job, out *output.Writer) error {
 				}
 			}
 		}
-		return out.Flush()
+		return nil
 	})
-	if err != nil || s.columns != nil {
-		return err
-	}
-	out.Columns(s.own)
-	return out.Flush()
 }
 
 func writeWords(out *output.Writer, sh *shape, words []span) (err error) {

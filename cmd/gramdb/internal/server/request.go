@@ -23,6 +23,7 @@ type Request struct {
 
 	Words     bool `json:"words,omitempty"`
 	AsWritten bool `json:"as_written,omitempty"`
+	SLOR      bool `json:"slor,omitempty"`
 	NoEnd     bool `json:"no_end,omitempty"`
 	Live      bool `json:"live,omitempty"` // score the body as it arrives
 
@@ -45,7 +46,7 @@ type Request struct {
 func (q *Request) options() map[string]any {
 	return map[string]any{
 		"corpus": &q.Corpus, "using": &q.Using, "output": &q.Output,
-		"words": &q.Words, "as_written": &q.AsWritten, "no_end": &q.NoEnd, "live": &q.Live,
+		"words": &q.Words, "as_written": &q.AsWritten, "slor": &q.SLOR, "no_end": &q.NoEnd, "live": &q.Live,
 		"name": &q.Name, "format": &q.Format, "field": &q.Field, "encoding": &q.Encoding, "skip_bad_lines": &q.SkipBadLines, "years": &q.Years,
 		"order": &q.Order, "tokens": &q.Tokens, "lowercase": &q.Lowercase, "prose": &q.Prose, "once": &q.Once, "force": &q.Force,
 	}
@@ -127,7 +128,7 @@ const changeOptions = "corpus output format field skip_bad_lines order tokens lo
 
 var (
 	queryFields  = fields{always: "query params corpus using output"}
-	scoreFields  = fields{"corpus using params output words as_written no_end", "name encoding format field skip_bad_lines live"}
+	scoreFields  = fields{"corpus using params output words as_written slor no_end", "name encoding format field skip_bad_lines live"}
 	addFields    = fields{changeOptions, "name encoding"}
 	removeFields = fields{changeOptions + " force years", "name encoding"}
 )

@@ -39,7 +39,7 @@ func (s *Server) score(x *exchange) error {
 	x.mayStream = true
 	return s.inSlot(x, func() error {
 		return s.read(x, x.notice, true, func(session *query.Session) (err error) {
-			job := records.Job{Sources: sources, NoEnd: x.NoEnd, Options: s.db.Options()}
+			job := records.Job{Sources: sources, NoEnd: x.NoEnd, SLOR: x.SLOR, Options: s.db.Options()}
 			job.Options.Notice = x.notice
 			if job.Model, err = session.Model(x.ctx, ""); err != nil {
 				return err
