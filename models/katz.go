@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/trie"
@@ -33,7 +34,8 @@ type katzNode struct{ total, weight float64 }
 
 type katzMemo struct {
 	sync.RWMutex
-	nodes map[State]katzNode
+	nodes    map[State]katzNode
+	unigrams atomic.Pointer[[]uint64] // the counts, by word
 }
 
 // A katzReader works out nodes, and keeps the last one of each depth.
@@ -129,7 +131,7 @@ func (k *katz) recall(r *katzReader, context []Word, followers uint64) katzNode 
 		k.known.RUnlock()
 	}
 	if node.total == 0 {
-		if node = k.compute(r, context); followers >= worthKeeping && r.upper.Err() == nil && r.lower.Err() == nil {
+		if node = k.compute(r, context, followers); followers >= worthKeeping && r.upper.Err() == nil && r.lower.Err() == nil {
 			k.known.Lock()
 			if len(k.known.nodes) == mostKept {
 				clear(k.known.nodes)
@@ -142,7 +144,27 @@ func (k *katz) recall(r *katzReader, context []Word, followers uint64) katzNode 
 	return node
 }
 
-func (k *katz) compute(r *katzReader, context []Word) katzNode {
+// unigrams returns each word's count, or nil until a context has so many followers
+// that looking them up would cost about as much as reading all.
+func (k *katz) unigrams(root *trie.Cursor, followers uint64) []uint64 {
+	if counts := k.known.unigrams.Load(); counts != nil {
+		return *counts
+	}
+	limit := int64(k.corpus.Limit())
+	if int64(followers) < limit/16 || wordCost*limit > k.corpus.Snapshot().DB().Options().Memory {
+		return nil
+	}
+	counts := make([]uint64, limit)
+	for word, c := range root.Followers(0) {
+		counts[word] = c.Raw
+	}
+	if root.Err() == nil {
+		k.known.unigrams.Store(&counts)
+	}
+	return counts
+}
+
+func (k *katz) compute(r *katzReader, context []Word, followers uint64) katzNode {
 	depth := len(context)
 	r.lower.Seek(context[1:])
 	below, _ := r.lower.Totals()
@@ -150,12 +172,17 @@ func (k *katz) compute(r *katzReader, context []Word) katzNode {
 	// one look-up. A count table may have words that back off there.
 	var total, kept, keptBelow float64
 	var missing []Word
-	words := 0
+	words, countBelow := 0, r.lower.Count
+	if depth == 1 {
+		if counts := k.unigrams(r.lower, followers); counts != nil {
+			countBelow = func(word Word) uint64 { return counts[word] }
+		}
+	}
 	r.upper.Seek(context)
 	for word, counts := range r.upper.Followers(0) {
 		total += float64(counts.Raw)
 		if c := k.keep(depth, counts.Raw); c > 0 {
-			lower := k.keep(depth-1, r.lower.Count(word))
+			lower := k.keep(depth-1, countBelow(word))
 			if words, kept, keptBelow = words+1, kept+c, keptBelow+lower; lower == 0 {
 				missing = append(missing, word)
 			}

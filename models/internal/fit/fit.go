@@ -1,5 +1,5 @@
 // Package fit minimises smooth functions of many variables by L-BFGS (Nocedal,
-// 1980), for the models that have no closed form.
+// 1980), for the log-linear models, which have no closed form.
 package fit
 
 import (
@@ -127,4 +127,19 @@ func addScaled(to []float64, scale float64, v []float64) {
 	for i := range to {
 		to[i] += scale * v[i]
 	}
+}
+
+// Softmax shares total among out as the exponentials of sums, and returns the
+// logarithm of their sum. The two may be one slice.
+func Softmax(out, sums []float64, total float64) float64 {
+	most, z := slices.Max(sums), 0.0
+	for i, sum := range sums {
+		out[i] = math.Exp(sum - most)
+		z += out[i]
+	}
+	scale := total / z
+	for i := range out {
+		out[i] *= scale
+	}
+	return most + math.Log(z)
 }

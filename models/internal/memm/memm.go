@@ -1,16 +1,16 @@
 // Package memm is the family of maximum-entropy Markov models (Ratnaparkhi, 1996;
-// McCallum, Freitag and Pereira, 2000). Each is a tagger: a
-// log-linear model of a token's tag, given the sentence and the tags before it.
+// McCallum, Freitag and Pereira, 2000). Each is a tagger: a log-linear model of
+// a token's tag, given the sentence and the tags before it.
 // docs/tagging.md lists the features.
 package memm
 
 import (
 	"iter"
 	"math"
-	"slices"
 
 	"github.com/gramdb/gramdb/models/internal/conll"
 	"github.com/gramdb/gramdb/models/internal/family"
+	"github.com/gramdb/gramdb/models/internal/fit"
 	"github.com/gramdb/gramdb/models/internal/tagging"
 	"github.com/gramdb/gramdb/store/text"
 	"github.com/gramdb/gramdb/trie"
@@ -72,19 +72,6 @@ func (m *model) score(scores, weights []float64, f int32) {
 	for i, target := range m.targets[from:to] {
 		scores[target] += weights[i]
 	}
-}
-
-// softmax turns scores into probabilities, and returns the logarithm of their divisor.
-func softmax(scores []float64) float64 {
-	best, sum := slices.Max(scores), 0.0
-	for i, s := range scores {
-		scores[i] = math.Exp(s - best)
-		sum += scores[i]
-	}
-	for i := range scores {
-		scores[i] /= sum
-	}
-	return best + math.Log(sum)
 }
 
 func (m *model) Encode(e *family.Encoder) {
@@ -261,7 +248,7 @@ func (t *trellis) Arcs(layer, from int) (int, []float64) {
 	}
 	copy(t.probs, t.scores[layer*n:])
 	t.apply(t.observed, len(t.templates), layer, earlier, last)
-	softmax(t.probs)
+	fit.Softmax(t.probs, t.probs, 1)
 	for i := range t.probs {
 		t.probs[i] *= valid[i]
 	}

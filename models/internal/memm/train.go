@@ -220,7 +220,7 @@ func (p *problem) predict(from, to int, errors []float64) (loss float64) {
 	for i, gold := range p.gold[from:to] {
 		scores := errors[i*n:][:n]
 		right := scores[gold]
-		loss += softmax(scores) - right
+		loss += fit.Softmax(scores, scores, 1) - right
 		scores[gold]--
 	}
 	return loss

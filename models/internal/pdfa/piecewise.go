@@ -128,7 +128,7 @@ func (s *sample) objective(ctx context.Context, l2 float64) fit.Objective {
 			sum, e := row(sums, n, depth+1), row(errs, n, depth+1)
 			copy(sum, row(sums, n, depth))
 			add(sum, row(x, n, int(h.added)))
-			loss += h.total * softmax(e, sum, h.total)
+			loss += h.total * fit.Softmax(e, sum, h.total)
 			for _, f := range h.followers {
 				loss, e[f.word] = loss-f.count*sum[f.word], e[f.word]-f.count
 			}
@@ -154,21 +154,6 @@ func add(to, values []float64) {
 	for i, v := range values {
 		to[i] += v
 	}
-}
-
-// softmax shares total among out as the exponentials of sums, and returns the
-// logarithm of their sum.
-func softmax(out, sums []float64, total float64) float64 {
-	most, z := slices.Max(sums), 0.0
-	for i, sum := range sums {
-		out[i] = math.Exp(sum - most)
-		z += out[i]
-	}
-	scale := total / z
-	for i := range out {
-		out[i] *= scale
-	}
-	return most + math.Log(z)
 }
 
 func trainPiecewise(ctx context.Context, job *family.Job) (family.Model, error) {
@@ -212,7 +197,7 @@ func (r *piecewiseReader) see(word int) {
 	if !r.seen[word] {
 		r.seen[word] = true
 		add(r.sums, row(r.weights, len(r.sums), word))
-		softmax(r.probs, r.sums, 1)
+		fit.Softmax(r.probs, r.sums, 1)
 	}
 }
 
