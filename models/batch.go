@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/trie"
 	"github.com/gramdb/gramdb/trie/bulk"
 	"golang.org/x/sync/errgroup"
@@ -54,12 +55,15 @@ func (p *ngramPredictor) Predict(ctx context.Context, words []Word, out []Predic
 	return p.predictRun(p.worker(0), 0, len(out), out)
 }
 
+// isLarge reports whether a store outgrows the memory budget, and so may not fit
+// in the page cache.
+func isLarge(s *store.Snapshot) bool { return s.Usage().LiveBytes > s.DB().Options().Memory }
+
 // predictBatch shares a batch out among threads. The order of the text is the
 // quickest, unless it would have pages read from the disk again and again.
 func (p *ngramPredictor) predictBatch(ctx context.Context, out []Prediction) error {
 	snapshot := p.corpus.Snapshot()
-	budget := snapshot.DB().Options()
-	threads, large := min(budget.Threads, len(out)/smallestShare), snapshot.Usage().LiveBytes > budget.Memory
+	threads, large := min(snapshot.DB().Options().Threads, len(out)/smallestShare), isLarge(snapshot)
 	var group errgroup.Group
 	var taken atomic.Int64
 	for share := range threads {

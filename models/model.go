@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gramdb/gramdb/models/internal/dist"
 	"github.com/gramdb/gramdb/models/internal/family"
@@ -23,8 +24,8 @@ type Model struct {
 	spec      Spec
 	snapshot  *store.Snapshot
 	limit     Word
-	unlimited bool      // the estimator has no fixed order
-	idle      sync.Pool // of *scratch
+	unlimited bool // the estimator has no fixed order
+	idle      idleScratch
 	// empty says that there is no text to estimate from. Such a model can only
 	// be described, saved, or be a part of a mixture, where it has no weight.
 	empty error
@@ -42,9 +43,31 @@ type scratch struct {
 	out   [1]Prediction
 }
 
+// idleScratch keeps one scratch for good, since a pool is emptied by the collector.
+type idleScratch struct {
+	first  atomic.Pointer[scratch]
+	others sync.Pool
+}
+
+func (idle *idleScratch) put(s *scratch) {
+	if !idle.first.CompareAndSwap(nil, s) {
+		idle.others.Put(s)
+	}
+}
+
+// scratch returns one that is idle, or a new one.
+func (m *Model) scratch() *scratch {
+	if s := m.idle.first.Swap(nil); s != nil {
+		return s
+	}
+	if s, ok := m.idle.others.Get().(*scratch); ok {
+		return s
+	}
+	return &scratch{Predictor: m.estimator.Predictor()}
+}
+
 func newModel(snapshot *store.Snapshot, spec Spec, e Estimator) *Model {
 	m := &Model{estimator: e, spec: spec, snapshot: snapshot, limit: e.Vocabulary().Limit(), unlimited: e.Order() == 0}
-	m.idle.New = func() any { return &scratch{Predictor: e.Predictor()} }
 	m.unigram = sync.OnceValues(m.newUnigram)
 	m.ranker.Vocabulary, m.dictionary = e.Vocabulary(), sync.OnceValues(m.newDictionary)
 	return m
@@ -94,7 +117,7 @@ func (m *Model) Predict(ctx context.Context, words []Word, out []Prediction) err
 	if err := m.check(words); err != nil {
 		return err
 	}
-	s := m.idle.Get().(*scratch)
+	s := m.scratch()
 	s.words[0] = None
 	if err := s.Predict(ctx, s.words[:1], nil); err != nil {
 		return err
@@ -102,7 +125,9 @@ func (m *Model) Predict(ctx context.Context, words []Word, out []Prediction) err
 	if err := s.Predict(ctx, words, out); err != nil {
 		return err
 	}
-	m.idle.Put(s)
+	if len(words) <= largestBatch/8 { // else it has large buffers, best let go
+		m.idle.put(s)
+	}
 	return nil
 }
 
@@ -146,7 +171,7 @@ func (m *Model) Step(state State, word Word) (Prediction, State, error) {
 
 // step lets a model without a fixed order see as much as a State holds.
 func (m *Model) step(state State, word Word) (Prediction, State, error) {
-	s := m.idle.Get().(*scratch)
+	s := m.scratch()
 	words := append(append(append(s.words[:0], None), state.words[:state.n]...), word)
 	if err := m.check(words); err != nil {
 		return Prediction{}, State{}, err
@@ -160,7 +185,7 @@ func (m *Model) step(state State, word Word) (Prediction, State, error) {
 		next.n = min(uint8(len(next.words)), state.n+1)
 	}
 	copy(next.words[:], words[len(words)-int(next.n):])
-	m.idle.Put(s)
+	m.idle.put(s)
 	return p, next, nil
 }
 

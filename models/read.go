@@ -74,12 +74,13 @@ func (m *Model) Read(ctx context.Context, opts ReadOptions, sources []text.Sourc
 	}
 	budget := m.snapshot.DB().Options()
 	// Outside scores keep their place from record to record, but not into a new text.
-	reuse, get := true, m.idle.Get
-	if m.spec.readsFiles() {
-		reuse, get = false, m.idle.New
+	s, reuse := &scratch{}, !m.spec.readsFiles()
+	if reuse {
+		s = m.scratch()
+	} else {
+		s.Predictor = m.estimator.Predictor()
 	}
-	s := get().(*scratch)
-	r := &reading{Model: m, ReadOptions: opts, predictor: s.Predictor, use: use, trainedUnknown: trained, memory: budget.Memory}
+	r := &reading{Model: m, ReadOptions: opts, predictor: s.Predictor, use: use, trainedUnknown: trained, memory: budget.Memory, size: m.batchSize()}
 	r.words = append(bulk.Make[Word](0, r.expected(sources)), None)
 	how := text.Options{Threads: budget.Threads, Memory: budget.Memory / 8, Records: opts.Records}
 	summaries, err := text.Read(ctx, m.Vocabulary().Rules(), sources, how, func(b *text.Block) error {
@@ -95,7 +96,7 @@ func (m *Model) Read(ctx context.Context, opts ReadOptions, sources []text.Sourc
 		return nil, err
 	}
 	if reuse && cap(r.words) < 1<<16 { // else the predictor has large buffers, best let go
-		m.idle.Put(s)
+		m.idle.put(s)
 	}
 	return summaries, nil
 }
@@ -108,6 +109,7 @@ type reading struct {
 	use            func([]*Scored) error
 	trainedUnknown bool
 	memory         int64
+	size           int // of a batch
 
 	speller
 	numbers []Word // the speller's, for the words of the block at hand
@@ -122,13 +124,17 @@ type reading struct {
 }
 
 // batchSize is the most words to score at once, each taking a few dozen bytes
-// for every component of the model.
-func (r *reading) batchSize() int {
-	return int(min(r.memory/int64(96*r.spec.size()), largestBatch/2))
+// for every component of the model. Only a large store repays a large batch.
+func (m *Model) batchSize() int {
+	budget, size := m.snapshot.DB().Options(), int64(largestBatch/2)
+	if !isLarge(m.snapshot) {
+		size = min(size, int64(budget.Threads)<<18)
+	}
+	return int(min(budget.Memory/int64(96*m.spec.size()), size))
 }
 
 func (r *reading) full() bool {
-	return len(r.words) >= r.batchSize() || r.held+r.seen.Bytes() >= r.memory/4
+	return len(r.words) >= r.size || r.held+r.seen.Bytes() >= r.memory/4
 }
 
 // expected guesses the size of the first batch, to save growing it.
@@ -137,7 +143,7 @@ func (r *reading) expected(sources []text.Source) int {
 	for _, s := range sources {
 		size += max(0, s.Size())
 	}
-	return int(min(size/4+8, int64(r.batchSize()+1<<20)))
+	return int(min(size/4+8, int64(r.size+1<<19)))
 }
 
 // take adds a block to the batch, with copies of what is to be kept of it.
@@ -210,7 +216,9 @@ func (r *reading) renumber() error {
 func (r *reading) copyRecords(records []text.Record) []text.Record {
 	size, fields := 0, 0
 	for _, record := range records {
-		size, fields = size+len(record.Raw)+len(record.Text), fields+len(record.Fields)
+		if size, fields = size+len(record.Raw), fields+len(record.Fields); !startsWith(record.Raw, record.Text) {
+			size += len(record.Text)
+		}
 		for _, f := range record.Fields {
 			size += len(f.Value)
 		}
@@ -227,7 +235,11 @@ func (r *reading) copyRecords(records []text.Record) []text.Record {
 	records = slices.Clone(records)
 	for i := range records {
 		record := &records[i]
-		record.Raw, record.Text = keep(record.Raw), keep(record.Text)
+		if raw := keep(record.Raw); startsWith(record.Raw, record.Text) {
+			record.Raw, record.Text = raw, raw[:len(record.Text):len(record.Text)]
+		} else {
+			record.Raw, record.Text = raw, keep(record.Text)
+		}
 		for _, f := range record.Fields {
 			f.Value = keep(f.Value)
 			allFields = append(allFields, f)
@@ -235,6 +247,11 @@ func (r *reading) copyRecords(records []text.Record) []text.Record {
 		record.Fields = slices.Clip(allFields[len(allFields)-len(record.Fields):])
 	}
 	return records
+}
+
+// startsWith reports whether part is the very memory that whole starts with.
+func startsWith(whole, part []byte) bool {
+	return 0 < len(part) && len(part) <= len(whole) && &part[0] == &whole[0]
 }
 
 // flush scores the batch and hands it over.

@@ -1,7 +1,9 @@
 package models
 
 import (
-	"github.com/cespare/xxhash/v2"
+	"encoding/binary"
+	"slices"
+
 	"github.com/gramdb/gramdb/store/text"
 	"golang.org/x/sync/errgroup"
 )
@@ -18,56 +20,34 @@ func (s *speller) intern(numbers []Word, words *text.Lexicon) []Word {
 	if s.seen == nil {
 		s.seen, s.known = text.NewLexicon(), []Word{None, Begin, End, Unknown}
 	}
-	numbers = append(numbers, s.known[:Unknown+1]...)
-	for id := Unknown + 1; int(id) < words.Len(); id++ {
-		numbers = append(numbers, s.seen.Intern(words.Word(id)))
-	}
-	return numbers
+	return s.seen.InternAll(numbers, words)
 }
 
 // resolve returns the vocabulary's number for each of the speller's, or None.
-func (s *speller) resolve(v Vocabulary, threads int) (_ []Word, err error) {
+func (s *speller) resolve(v Vocabulary, threads int) ([]Word, error) {
+	const share = 1 << 12
 	first := len(s.known)
 	s.known = append(s.known, make([]Word, s.seen.Len()-first)...)
-	// A look-up costs about as much as passing this many words in a scan.
-	if (len(s.known)-first)*16 > v.Size() {
-		return s.known, s.scan(v, threads)
+	// In the order of their first bytes, look-ups find their pages in the cache.
+	order := make([]uint64, len(s.known)-first)
+	for i := range order {
+		var head [4]byte
+		copy(head[:], s.seen.Word(Word(first+i)))
+		order[i] = uint64(binary.BigEndian.Uint32(head[:]))<<32 | uint64(first+i)
 	}
-	for at := first; at < len(s.known) && err == nil; at++ {
-		s.known[at], err = v.ID(string(s.seen.Word(Word(at))))
-	}
-	return s.known, err
-}
-
-// scan resolves every word in a pass over the vocabulary, shared out by first byte.
-func (s *speller) scan(v Vocabulary, threads int) error {
-	// Most of the vocabulary is not in the text, which a bitset that fits the
-	// cache tells sooner than the lexicon.
-	filter := make([]uint64, s.seen.Len()/4+1)
-	bit := func(word []byte) (*uint64, uint64) {
-		hash := xxhash.Sum64(word)
-		return &filter[hash>>32*uint64(len(filter))>>32], 1 << (hash & 63)
-	}
-	for id := range Word(s.seen.Len()) {
-		at, mask := bit(s.seen.Word(id))
-		*at |= mask
-	}
-	note := func(word []byte, id Word) bool {
-		if at, mask := bit(word); *at&mask == 0 {
-			return true
+	lookUp := func(order []uint64) (err error) {
+		slices.Sort(order)
+		for i := 0; i < len(order) && err == nil; i++ {
+			s.known[Word(order[i])], err = v.ID(string(s.seen.Word(Word(order[i]))))
 		}
-		if at := s.seen.Find(word); at != None {
-			s.known[at] = id
-		}
-		return true
+		return err
 	}
-	if threads == 1 || v.Size() < 1<<16 {
-		return v.EachWord("", note)
+	if len(order) <= share {
+		return s.known, lookUp(order)
 	}
 	var group errgroup.Group
-	group.SetLimit(threads)
-	for first := range 256 {
-		group.Go(func() error { return v.EachWord(string([]byte{byte(first)}), note) })
+	for part := range slices.Chunk(order, max(share, len(order)/threads+1)) {
+		group.Go(func() error { return lookUp(part) })
 	}
-	return group.Wait()
+	return s.known, group.Wait()
 }

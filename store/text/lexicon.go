@@ -20,7 +20,8 @@ type Lexicon struct {
 	slots  []slot // open addressing with linear probing; the length is a power of two
 	bounds []int  // word id is arena[bounds[id]:bounds[id+1]]
 	arena  []byte
-	seed   uint64 // random, so that no text can be made to collide
+	sink   trie.Word // keeps the compiler from dropping loads made only for the cache
+	seed   uint64    // random, so that no text can be made to collide
 }
 
 // A slot identifies a word of up to headSize bytes without touching the arena.
@@ -98,8 +99,28 @@ func (l *Lexicon) Intern(word []byte) trie.Word {
 	return l.insert(s, word, head)
 }
 
-// probe returns the slot of word, or the free slot where it belongs.
-func (l *Lexicon) probe(word []byte, head uint64) *slot {
+// InternAll appends the number of each word of another Lexicon, in the order of
+// its numbers there, which begin with trie.None.
+func (l *Lexicon) InternAll(numbers []trie.Word, other *Lexicon) []trie.Word {
+	var hashes [32]uint64
+	for first := 0; first < other.Len(); first += len(hashes) {
+		burst := hashes[:min(len(hashes), other.Len()-first)]
+		for i := range burst {
+			word := other.Word(trie.Word(first + i))
+			burst[i] = l.hash(word, headOf(word))
+		}
+		// In a loop of their own, the waits for the slots overlap.
+		for _, hash := range burst {
+			l.sink += l.slots[hash&uint64(len(l.slots)-1)].id
+		}
+		for i := range burst {
+			numbers = append(numbers, l.Intern(other.Word(trie.Word(first+i))))
+		}
+	}
+	return numbers
+}
+
+func (l *Lexicon) hash(word []byte, head uint64) uint64 {
 	hash := l.mix(head)
 	if len(word) > headSize {
 		for i := headSize; i < len(word)-8; i += 8 {
@@ -107,6 +128,12 @@ func (l *Lexicon) probe(word []byte, head uint64) *slot {
 		}
 		hash = l.mix(hash^binary.LittleEndian.Uint64(word[len(word)-8:])) + uint64(len(word))
 	}
+	return hash
+}
+
+// probe returns the slot of word, or the free slot where it belongs.
+func (l *Lexicon) probe(word []byte, head uint64) *slot {
+	hash := l.hash(word, head)
 	for mask := uint64(len(l.slots) - 1); ; hash++ {
 		s := &l.slots[hash&mask]
 		if s.head == head && s.size == uint32(len(word)) && (len(word) <= headSize || bytes.Equal(l.Word(s.id), word)) {
@@ -138,10 +165,10 @@ func (l *Lexicon) insert(s *slot, word []byte, head uint64) trie.Word {
 func (l *Lexicon) resize(n int) {
 	if n > cap(l.slots) {
 		l.slots = bulk.Make[slot](n, n)
-	} else {
-		l.slots = l.slots[:n]
-		clear(l.slots)
 	}
+	// Even if it is new: memory that is first read and then written faults twice.
+	l.slots = l.slots[:n]
+	clear(l.slots)
 	for id := trie.Begin; int(id) < l.Len(); id++ {
 		word := l.Word(id)
 		head := headOf(word)

@@ -93,12 +93,12 @@ func (e *Encoder) AppendRow(buf []byte, cells []any) []byte {
 // protect makes the text in buf[start:] a field, in place.
 func (e *Encoder) protect(buf []byte, start int) []byte {
 	guard := e.separator == ',' && looksLikeFormula(buf[start:])
-	quoted := false
-	for _, c := range buf[start:] {
-		// Spreadsheets in many locales split at semicolons, which could expose a formula.
-		quoted = quoted || c == '"' || c == e.separator || c == '\n' || c == '\r' ||
-			e.separator == ',' && (c == ';' || c == '\t')
+	// Spreadsheets in many locales split at semicolons, which could expose a formula.
+	special := "\"\t\n\r,;"
+	if e.separator != ',' {
+		special = special[:4]
 	}
+	quoted := containsAny(buf[start:], special)
 	if !guard && !quoted {
 		return buf
 	}
@@ -110,15 +110,26 @@ func (e *Encoder) protect(buf []byte, start int) []byte {
 	if guard {
 		buf = append(buf, '\'')
 	}
-	for _, c := range buf[start:end] {
-		if buf = append(buf, c); c == '"' {
-			buf = append(buf, c)
+	for piece := range bytes.SplitAfterSeq(buf[start:end], []byte{'"'}) {
+		if buf = append(buf, piece...); len(piece) > 0 && piece[len(piece)-1] == '"' {
+			buf = append(buf, '"')
 		}
 	}
 	if quoted {
 		buf = append(buf, '"')
 	}
 	return append(buf[:start], buf[end:]...)
+}
+
+// containsAny is bytes.ContainsAny for ASCII. On a sentence, a fast pass for each
+// character takes a fraction of the time of that one's single pass.
+func containsAny(text []byte, characters string) bool {
+	for i := range len(characters) {
+		if bytes.IndexByte(text, characters[i]) >= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // looksLikeFormula reports whether a spreadsheet might evaluate text.
