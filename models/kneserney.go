@@ -30,14 +30,14 @@ type Discount struct {
 // Discounts returns the discounts of each order, from 1, in a Kneser-Ney model
 // of the given order.
 func Discounts(c *store.Corpus, order int) []Discount {
-	discounts := make([]Discount, max(0, order))
-	for i := range discounts {
+	all := make([]Discount, max(0, order))
+	for i := range all {
 		stats := c.Stats(i + 1)
-		if discounts[i] = estimateDiscount(stats.Adjusted); i+1 == order {
-			discounts[i] = estimateDiscount(stats.Raw)
+		if all[i] = estimateDiscount(stats.Adjusted); i+1 == order {
+			all[i] = estimateDiscount(stats.Raw)
 		}
 	}
-	return discounts
+	return all
 }
 
 // estimateDiscount is equation 26 of Chen and Goodman (1998).
@@ -54,12 +54,31 @@ func estimateDiscount(n trie.Spectrum) Discount {
 	return Discount{D1: d[1], D2: d[2], D3: d[3]}
 }
 
-// kneserNey holds the discounts by depth and by count.
-type kneserNey [trie.MaxOrder][4]float64
+// kneserNey holds the discounts by depth.
+type kneserNey [trie.MaxOrder]discounts
 
 func (kn *kneserNey) terms(depth int, l *trie.Level) (discount, direct, weight float64) {
-	d, scale := &kn[depth], 1/float64(int64(l.Sum))
-	discount = d[(l.Count|uint64((3-int64(l.Count))>>63))&3] // min(l.Count, 3), which would branch
-	freed := d[1]*float64(int64(l.N1)) + d[2]*float64(int64(l.N2)) + d[3]*float64(int64(l.N3))
-	return discount, (float64(int64(l.Count)) - discount) * scale, freed * scale
+	return kn[depth].terms(l)
+}
+
+// discounts are those of one depth, by count.
+type discounts [4]float64
+
+// terms is just small enough to be inlined. Signed numbers convert faster, and the
+// last conversions keep its results from being fused into a caller's arithmetic.
+func (d *discounts) terms(l *trie.Level) (discount, direct, weight float64) {
+	count, scale := int64(l.Count), 1/float64(int64(l.Sum))
+	discount = d[(count|(3-count)>>63)&3] // min(count, 3), which would branch
+	return discount, float64((float64(count) - discount) * scale),
+		float64((d[1]*float64(int64(l.N1)) + d[2]*float64(int64(l.N2)) + d[3]*float64(int64(l.N3))) * scale)
+}
+
+// lengthenAll is the inner loop of ngram.predict, without its call for each word.
+func (d *discounts) lengthenAll(out *[trie.Lanes]Prediction, depth int, lanes []uint8, levels *[trie.Lanes]trie.Level) {
+	for _, lane := range lanes {
+		if level := &levels[lane%trie.Lanes]; level.Sum > 0 {
+			_, direct, weight := d.terms(level)
+			lengthen(&out[lane%trie.Lanes], depth, level, direct, weight)
+		}
+	}
 }

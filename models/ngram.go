@@ -104,15 +104,23 @@ func (n *ngram) predict(w *trie.Walker, out *[trie.Lanes]Prediction, lanes int) 
 	}
 	for depth := range n.order {
 		lanes, levels := w.Depth(depth)
+		if kn, ok := n.formula.(*kneserNey); ok {
+			kn[depth].lengthenAll(out, depth, lanes, levels)
+			continue
+		}
 		for _, lane := range lanes {
-			if p, level := &out[lane%trie.Lanes], &levels[lane%trie.Lanes]; level.Sum > 0 {
-				// This is the new order if there is a count, without a branch to mispredict.
-				p.Order += (uint8(depth+1) - p.Order) & uint8(-int64(level.Count)>>63)
+			if level := &levels[lane]; level.Sum > 0 {
 				_, direct, weight := n.terms(depth, level)
-				p.Prob = direct + weight*p.Prob
+				lengthen(&out[lane], depth, level, direct, weight)
 			}
 		}
 	}
+}
+
+// lengthen takes the next longer context into a prediction.
+func lengthen(p *Prediction, depth int, level *trie.Level, direct, weight float64) {
+	p.Prob = direct + weight*p.Prob
+	p.Order += (uint8(depth+1) - p.Order) & uint8(-int64(level.Count)>>63) // if there is a count
 }
 
 // reach is a Prediction's, from its Order. In text, a context occurs only where

@@ -3,6 +3,7 @@ package models
 import (
 	"encoding/binary"
 	"slices"
+	"unsafe"
 
 	"github.com/gramdb/gramdb/store/text"
 	"golang.org/x/sync/errgroup"
@@ -38,7 +39,8 @@ func (s *speller) resolve(v Vocabulary, threads int) ([]Word, error) {
 	lookUp := func(order []uint64) (err error) {
 		slices.Sort(order)
 		for i := 0; i < len(order) && err == nil; i++ {
-			s.known[Word(order[i])], err = v.ID(string(s.seen.Word(Word(order[i]))))
+			word := s.seen.Word(Word(order[i])) // which never changes
+			s.known[Word(order[i])], err = v.ID(unsafe.String(unsafe.SliceData(word), len(word)))
 		}
 		return err
 	}

@@ -44,32 +44,52 @@ func (b block) key(i, bit uint) Word {
 	return Word(b.narrow(bit+b.aWidth(), b.highWidth())<<8) | Word(b.plus(blockHeader+i).byte())
 }
 
-// find returns where the row with a key starts and 1, or else where some row starts
-// and 0. It nearly always settles that without a branch.
-func (b block) find(key Word) (bit uint, found uint64) {
-	x, y := b.load(blockHeader)^uint64(key&255)*eachByte, b.load(blockHeader+8)^uint64(key&255)*eachByte
-	// Row i is at bit 8i+3, and row 8+i at bit 8i+7. A borrow can set a bit wrongly,
-	// but not the lowest.
-	equal := ((x-eachByte)&^x&topBits>>4 | (y-eachByte)&^y&topBits) & firstRows[b.rows()%32]
-	bit = b.rowAt(uint(rowOfBit[bits.TrailingZeros64(equal)]))
-	found = one(equal != 0) & one(Word(b.narrow(bit+b.aWidth(), b.highWidth())) == key>>8)
-	if (equal&(equal-1)|uint64(b.rows()+blockRows-1)/(2*blockRows))&(found-1) != 0 {
-		return b.scan(key)
-	}
-	return bit, found
-}
-
-// scan is find for any number of rows.
-func (b block) scan(key Word) (bit uint, found uint64) {
+// find returns where the row with a key starts, or 0.
+func (b block) find(key Word) (bit uint) {
 	lows := b.plus(blockHeader).bytes(b.rows())
 	for i := 0; ; i++ {
 		next := bytes.IndexByte(lows[i:], byte(key))
 		if next < 0 {
-			return b.rowAt(0), 0
+			return 0
 		}
 		if i += next; b.key(uint(i), b.rowAt(uint(i))) == key {
-			return b.rowAt(uint(i)), 1
+			return b.rowAt(uint(i))
 		}
+	}
+}
+
+// enter takes lanes from blocks of children to their keys' subtrees, and lists those
+// that found one. It is find and data without a branch, and leaves to those the
+// few lanes that the first row with the right low byte does not settle.
+func (ps *probes) enter(lanes []uint8, found *laneList) {
+	for _, lane := range lanes {
+		p := &ps[lane%Lanes]
+		b, lows := blockAt(p.addr), uint64(p.key&255)*eachByte
+		x, y := b.load(blockHeader)^lows, b.load(blockHeader+8)^lows
+		// Row i is at bit 8i+3, and row 8+i at bit 8i+7. A borrow can set a bit wrongly,
+		// but not the lowest.
+		equal := ((x-eachByte)&^x&topBits>>4 | (y-eachByte)&^y&topBits) & firstRows[b.rows()%(2*blockRows)]
+		unsure := equal&(equal-1) | uint64(b.rows()+blockRows-1)/(2*blockRows)
+		aWidth, highWidth := b.aWidth(), b.highWidth()
+		bit := 8*(blockHeader+b.rows()) + uint(rowOfBit[bits.TrailingZeros64(equal)])*(aWidth+highWidth)
+		row := b.load(bit>>3) >> (bit & 7)
+		start, end := row&lowBits[aWidth], b.narrow(bit+aWidth+highWidth, aWidth)
+		hit := one(equal != 0) & one(Word(row>>aWidth&lowBits[highWidth]) == p.key>>8)
+		if unsure&(hit-1) != 0 {
+			p.enter(lane, found)
+			continue
+		}
+		p.addr, p.size = b.plus(uint(start&-hit)), uint16(end-start)
+		found.add(lane, hit)
+	}
+}
+
+func (p *probe) enter(lane uint8, found *laneList) {
+	b := blockAt(p.addr)
+	if bit := b.find(p.key); bit != 0 {
+		start, end := b.data(bit)
+		p.addr, p.size = b.plus(start), uint16(end-start)
+		found.add(lane, 1)
 	}
 }
 

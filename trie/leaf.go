@@ -68,8 +68,7 @@ func findRow(leaf []byte, key Word) (rest []byte, b block, bit uint) {
 		rest, key = leaf[addrOf(leaf).short(d.entry(slot)):], key-d.scale().lowest(slot)
 	}
 	b = blockAt(addrOf(rest))
-	bit, found := b.find(key)
-	return rest, b, bit & -uint(found)
+	return rest, b, b.find(key)
 }
 
 // A leafReader steps through the rows of a leaf.

@@ -24,7 +24,6 @@ const (
 	begun          = 4
 	nodeTag        = 128
 	nodeHeader     = 3
-	rawSumField    = 5
 	summaryFields  = 9
 )
 
@@ -50,15 +49,17 @@ type head struct {
 
 func headAt(a addr) head { return head{a, a.byte()} }
 
-func (h head) width() uint         { return h.tag>>3&7 + 1 }
-func (h head) mask() uint64        { return lowBytes[h.width()] }
-func (h head) field(i uint) uint64 { return h.load(nodeHeader+i*h.width()) & h.mask() }
-func (h head) childrenAt() uint    { return nodeHeader + summaryFields*h.width() }
-func (h head) followersAt() uint   { return h.childrenAt() + h.short(1) }
+func (h head) width() uint       { return h.tag>>3&7 + 1 }
+func (h head) mask() uint64      { return lowBytes[h.width()] }
+func (h head) childrenAt() uint  { return nodeHeader + summaryFields*h.width() }
+func (h head) followersAt() uint { return h.childrenAt() + h.short(1) }
 
-// totalsAt returns where the totals of the continuation counts (0) or of the raw
-// counts (1) are.
-func (h head) totalsAt(raw uint) addr { return h.plus(nodeHeader + (1+4*raw)*h.width()) }
+func (h head) fieldAt(i uint) addr { return h.plus(nodeHeader + i*h.width()) }
+func (h head) field(i uint) uint64 { return h.fieldAt(i).load(0) & h.mask() }
+
+// totalsField is the first of the totals of the continuation counts (0) or of the
+// raw counts (1).
+func totalsField(raw uint64) uint { return uint(1 + 4*raw) }
 
 func (t *Totals) read(a addr, width uint, mask uint64) {
 	t.Sum, t.N1, t.N2, t.N3 = a.load(0)&mask, a.load(width)&mask, a.load(2*width)&mask, a.load(3*width)&mask
@@ -72,9 +73,9 @@ func (n node) summary() (s summary) {
 	h := n.head()
 	if h.tag&begun == 0 {
 		s.children = h.field(0)
-		s.continuation.read(h.totalsAt(0), h.width(), h.mask())
+		s.continuation.read(h.fieldAt(totalsField(0)), h.width(), h.mask())
 	}
-	s.raw.read(h.totalsAt(1), h.width(), h.mask())
+	s.raw.read(h.fieldAt(totalsField(1)), h.width(), h.mask())
 	return s
 }
 

@@ -41,9 +41,10 @@ type Walker struct {
 	// These are the lanes that have found their next subtrees, those at a bucket,
 	// and those that are to look up a count.
 	arrived, buckets, asking laneList
-	depths                   [Lanes]uint8 // how many levels each lane has
 
-	levels []depthLevels
+	levels   []depthLevels
+	depths   [Lanes]uint8 // how many levels each lane has, once measured
+	measured bool
 
 	// These save clearing memory on each call.
 	single, opening [2 * MaxOrder]Word
@@ -94,6 +95,14 @@ func (w *Walker) Walk(context []Word, word Word) []Level {
 // Path returns a level for each suffix of a lane's context that is in the trie,
 // shortest first. They are valid until the next call.
 func (w *Walker) Path(lane int) []Level {
+	if !w.measured {
+		w.depths, w.measured = [Lanes]uint8{}, true
+		for depth := range w.levels {
+			for _, lane := range w.levels[depth].reached.lanes() {
+				w.depths[lane%Lanes]++
+			}
+		}
+	}
 	path := w.path[:w.depths[lane]]
 	for depth := range path {
 		path[depth] = w.levels[depth].of[lane]
@@ -170,7 +179,7 @@ func (w *Walker) start(text []Word, positions []uint32, reach uint) {
 			levels.of[lane].Count = 0
 		}
 	}
-	w.depths = [Lanes]uint8{}
+	w.measured = false
 }
 
 // word returns the word that is so far back from a lane's, up to MaxOrder.

@@ -7,9 +7,9 @@ func (w *Walker) readRoot(lanes int) {
 	h, levels, ps := w.top.head(), &w.levels[0], &w.children.probes
 	var totals Totals
 	raw := one(w.rawFrom == 0)
-	totals.read(h.totalsAt(uint(raw)), h.width(), h.mask())
+	totals.read(h.fieldAt(totalsField(raw)), h.width(), h.mask())
 	for lane := range levels.of[:lanes] {
-		levels.of[lane].Totals, w.depths[lane] = totals, 1
+		levels.of[lane].Totals = totals
 	}
 	levels.reached = laneList{uint(lanes), everyLane}
 	var unknown laneList
@@ -65,27 +65,32 @@ func (w *Walker) readNodes(depth uint) {
 	}
 	prefetch(&w.followers.probes, w.asking.lanes(), cacheLine)
 
-	raw := uint(one(depth >= w.rawFrom))
-	for _, lane := range nodes {
-		h := headAt(ps[lane%Lanes].addr)
-		levels.of[lane%Lanes].Totals.read(h.totalsAt(raw), h.width(), h.mask())
-		w.depths[lane%Lanes]++
-	}
-	// A lane's context is the n-gram of the lane before, at the depth before.
-	if before := &w.levels[depth-1].of; depth <= w.supplied {
-		field := rawSumField * uint(one(depth > w.rawFrom)) // or else the number of children
-		for _, lane := range nodes {
-			h := headAt(ps[lane%Lanes].addr)
-			before[(lane-1)%Lanes].Count |= h.field(field) & w.follows[lane%Lanes]
-		}
-	}
+	w.readSummaries(nodes, depth)
 	if depth < w.reach {
-		for _, lane := range nodes {
-			p := &ps[lane%Lanes]
-			h := headAt(p.addr)
-			*p = probe{h.plus(h.childrenAt()), w.word(lane, depth+1), uint16(h.short(1))}
-			w.children.ask(lane, uint64(h.tag/pagedChildren&1))
-		}
+		w.askChildren(nodes, depth)
+	}
+}
+
+func (w *Walker) readSummaries(nodes []uint8, depth uint) {
+	levels, before := &w.levels[depth].of, &w.levels[depth-1].of
+	totals := totalsField(one(depth >= w.rawFrom))
+	// A lane's context is the n-gram of the lane before, at the depth before. Its
+	// count is the number of children, or the raw sum.
+	count, supplies := totalsField(1)&-uint(one(depth > w.rawFrom)), -one(depth <= w.supplied)
+	for _, lane := range nodes {
+		lane := uint(lane % Lanes)
+		h := headAt(w.children.probes[lane].addr)
+		levels[lane].Totals.read(h.fieldAt(totals), h.width(), h.mask())
+		before[(lane-1)%Lanes].Count |= h.field(count) & w.follows[lane] & supplies
+	}
+}
+
+func (w *Walker) askChildren(nodes []uint8, depth uint) {
+	for _, lane := range nodes {
+		p := &w.children.probes[lane%Lanes]
+		h := headAt(p.addr)
+		*p = probe{h.plus(h.childrenAt()), w.word(lane, depth+1), uint16(h.short(1))}
+		w.children.ask(lane, uint64(h.tag/pagedChildren&1))
 	}
 }
 
@@ -133,14 +138,7 @@ func (w *Walker) descend(depth uint) {
 	ps, first := &w.children.probes, w.arrived.n
 	bursts(w.children.blocks.take(), func(lanes []uint8) {
 		from := w.arrived.n
-		for _, lane := range lanes {
-			p := &ps[lane%Lanes]
-			b := blockAt(p.addr)
-			bit, found := b.find(p.key)
-			start, end := b.data(bit)
-			p.addr, p.size = b.plus(start&-uint(found)), uint16(end-start)
-			w.arrived.add(lane, found)
-		}
+		ps.enter(lanes, &w.arrived)
 		prefetch(ps, w.arrived.lanes()[from:], cacheLine)
 	})
 	if depth == 0 {
@@ -158,12 +156,15 @@ func (w *Walker) readCounts(depth uint) {
 	for _, lane := range w.followers.blocks.take() {
 		p := &w.followers.probes[lane%Lanes]
 		b := blockAt(p.addr)
-		bit, found := b.find(p.key)
+		bit := b.find(p.key)
+		if bit == 0 {
+			continue
+		}
 		c := b.counts(bit)
 		if depth < w.rawFrom && (depth == 0 || w.word(lane, depth) != Begin) {
 			c.Raw = c.Continuation
 		}
-		count := c.Raw & -found
+		count := c.Raw
 		w.levels[depth].of[lane%Lanes].Count = count
 		if stem := w.known.stem(w.word(lane, 0)); depth == 0 && stem != nil && 0 < count && count < 1<<31 {
 			stem.count.Store(uint32(count<<1 | one(w.rawFrom == 0)))

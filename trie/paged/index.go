@@ -2,7 +2,6 @@ package paged
 
 import (
 	"encoding/binary"
-	"sort"
 )
 
 // An Index is an encoded list of links, in an index page or embedded elsewhere.
@@ -60,7 +59,14 @@ func (x Index) findNumber(key uint32) int {
 }
 
 func (x Index) findText(key string) int {
-	return sort.Search(x.len()-1, func(i int) bool { return string(x.text(i+1)) > key })
+	at, head := 0, headOf([]byte(key))
+	for n := x.len(); n > 1; n -= n / 2 {
+		first := x.text(at + n/2)
+		if order := headOf(first); order < head || order == head && string(first) <= key {
+			at += n / 2
+		}
+	}
+	return at
 }
 
 func find[K Key](x Index, key K) int {

@@ -3,7 +3,7 @@ package paged
 import (
 	"bytes"
 	"encoding/binary"
-	"sort"
+	"math"
 )
 
 // A Map is a table from strings to bytes, in byte order.
@@ -24,40 +24,62 @@ type mapLeaf struct {
 	rest, key, value []byte
 }
 
-// seekLeaf starts at most mapStride rows before key. It builds keys in buf.
-func seekLeaf(leaf []byte, key string, buf []byte) mapLeaf {
+// seekLeaf returns a leaf's rows from at most mapStride before key.
+func seekLeaf(leaf []byte, key string) []byte {
 	if leaf == nil {
-		return mapLeaf{}
+		return nil
 	}
 	n := int(le.Uint32(leaf[len(leaf)-4:]))
-	end := len(leaf) - 4 - 4*n
-	start := func(i int) []byte { return leaf[le.Uint32(leaf[end+4*i:]):end] }
-	i := sort.Search(n-1, func(i int) bool {
-		_, whole, _, _ := splitRow(start(i + 1))
-		return string(whole) > key
-	})
-	return mapLeaf{rest: start(i), key: buf}
+	rows, starts := leaf[:len(leaf)-4-4*n], leaf[len(leaf)-4-4*n:]
+	at, head := 0, headOf([]byte(key))
+	for ; n > 1; n -= n / 2 {
+		row := rows[le.Uint32(starts[4*(at+n/2):]):]
+		_, size, _, whole, ok := shortRow(row)
+		if !ok {
+			_, size, _, whole = longRow(row)
+		}
+		if order := headOf(whole[:size]); order < head || order == head && string(whole[:size]) <= key {
+			at += n / 2
+		}
+	}
+	return rows[le.Uint32(starts[4*at:]):]
 }
 
-func splitRow(row []byte) (shared int, suffix, value, rest []byte) {
-	if a, b, c := row[0], row[1], row[2]; a|b|c < 0x80 {
-		end := 3 + int(b)
-		return int(a), row[3:end], row[end : end+int(c)], row[end+int(c):]
+// headOf returns the first bytes of a key as a number, which nearly always orders it.
+func headOf(key []byte) (head uint64) {
+	if cap(key) >= 8 {
+		return binary.BigEndian.Uint64(key[:8]) &^ (math.MaxUint64 >> (8 * uint(len(key))))
 	}
+	for i, c := range key {
+		head |= uint64(c) << (56 - 8*i)
+	}
+	return head
+}
+
+// shortRow is longRow for the usual row, whose sizes take a byte each.
+func shortRow(row []byte) (shared, suffix, value int, rest []byte, ok bool) {
+	return int(row[0]), int(row[1]), int(row[2]), row[3:], row[0]|row[1]|row[2] < 0x80
+}
+
+// longRow returns a row's sizes, and what comes after them.
+func longRow(row []byte) (shared, suffix, value int, rest []byte) {
 	var sizes [3]int
 	for i := range sizes {
 		v, n := binary.Uvarint(row)
 		sizes[i], row = int(v), row[n:]
 	}
-	return sizes[0], row[:sizes[1]], row[sizes[1]:][:sizes[2]], row[sizes[1]+sizes[2]:]
+	return sizes[0], sizes[1], sizes[2], row
 }
 
 func (l *mapLeaf) next() bool {
 	if len(l.rest) == 0 {
 		return false
 	}
-	shared, suffix, value, rest := splitRow(l.rest)
-	l.key, l.value, l.rest = append(l.key[:shared], suffix...), value, rest
+	shared, suffix, value, rest, ok := shortRow(l.rest)
+	if !ok {
+		shared, suffix, value, rest = longRow(l.rest)
+	}
+	l.key, l.value, l.rest = append(l.key[:shared], rest[:suffix]...), rest[suffix:][:value], rest[suffix+value:]
 	return true
 }
 
@@ -70,12 +92,15 @@ func (m Map) Get(key string) ([]byte, error) {
 	}
 	// Tracking how much of key the last row matched saves building each key.
 	matched := 0
-	for rest := seekLeaf(leaf, key, nil).rest; len(rest) > 0; {
-		shared, suffix, value, after := splitRow(rest)
-		rest = after
-		if shared > matched {
+	for rest := seekLeaf(leaf, key); len(rest) > 0; {
+		shared, suffixSize, valueSize, row, ok := shortRow(rest)
+		if !ok {
+			shared, suffixSize, valueSize, row = longRow(rest)
+		}
+		if rest = row[suffixSize+valueSize:]; shared > matched {
 			continue
 		}
+		suffix, value := row[:suffixSize], row[suffixSize:][:valueSize]
 		n := commonPrefix(suffix, key[shared:])
 		matched = shared + n
 		if n == len(suffix) && matched == len(key) {
@@ -94,7 +119,7 @@ func (m Map) Scan(prefix string, visit func(key, value []byte) bool) error {
 	var buf [64]byte
 	head := []byte(prefix)
 	_, err := Leaves(m.Pages, m.Index, prefix, func(leaf []byte) bool {
-		for l := seekLeaf(leaf, prefix, buf[:0]); l.next(); {
+		for l := (mapLeaf{rest: seekLeaf(leaf, prefix), key: buf[:0]}); l.next(); {
 			if bytes.Compare(l.key, head) >= 0 && !(bytes.HasPrefix(l.key, head) && visit(l.key, l.value)) {
 				return false
 			}
@@ -134,7 +159,7 @@ func (e *mapEditor) advance() {
 func (e *mapEditor) Next() (string, bool) { return e.key, e.at < e.n }
 
 func (e *mapEditor) Edit(leaf []byte, bound Bound[string]) error {
-	old := seekLeaf(leaf, "", nil)
+	old := mapLeaf{rest: seekLeaf(leaf, "")}
 	for more := old.next(); ; {
 		var err error
 		switch changed := e.at < e.n && bound.Admits(e.key); {
