@@ -19,7 +19,7 @@ type Tokenizer string
 
 const (
 	Spaces Tokenizer = "spaces" // split on Unicode white space, normalised to NFC
-	Words  Tokenizer = "words"  // UAX 29 words and punctuation, in NFC
+	Words  Tokenizer = "words"  // UAX 29 words and punctuation, in NFC and with straight quotes
 	Chars  Tokenizer = "chars"  // grapheme clusters in NFC; a run of white space is ▁
 	Exact  Tokenizer = "exact"  // split on ASCII white space, bytes kept
 )
@@ -122,10 +122,24 @@ func (r Rules) Normalize(s string) string {
 	if r.Lowercase {
 		s = cases.Lower(language.Und).String(s)
 	}
-	if r.Tokens == Exact {
+	switch r.tokenizer() {
+	case Exact:
 		return s
+	case Words:
+		s = strings.Map(straighten, s)
 	}
 	return norm.NFC.String(s)
+}
+
+// straighten undoes what a word processor does to apostrophes and quotes.
+func straighten(c rune) rune {
+	switch c {
+	case '‘', '’':
+		return '\''
+	case '“', '”':
+		return '"'
+	}
+	return c
 }
 
 // Split returns the tokens of a phrase as written. It adds no boundaries, and

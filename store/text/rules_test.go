@@ -21,6 +21,8 @@ func TestSplit(t *testing.T) {
 		{Rules{Tokens: Exact}, "e\u0301\u00a0x\vy", "e\u0301\u00a0x|y"},
 		{Rules{Lowercase: true}, "ΟΔΟΣ The", "οδος|the"},
 		{Rules{Prose: true}, "<s>Don't pay 3.50, <unk>!", "<s>|Don't|pay|3.50|,|<unk>|!"},
+		{Rules{Prose: true}, "“Didn’t ‘they’?”", `"|Didn't|'|they|'|?|"`},
+		{Rules{}, "“didn’t”", "“didn’t”"},
 		{Rules{Tokens: Chars}, "<s> e\u0301  🇫🇷 </s>", "<s>|é|▁|🇫🇷|</s>"},
 		{Rules{Tokens: Chars}, " a ", "▁|a|▁"},
 		{Rules{Tokens: Chars}, " ", "▁"},
