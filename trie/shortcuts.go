@@ -37,8 +37,10 @@ func (t Trie) newShortcuts() *shortcuts {
 	}
 	room := func(n int64, most int) int { return 1 << min(bits.Len64(uint64(n)|63), most) }
 	links := room(ngrams>>11, 16)
+	stems := make([]stem, room(words, 17))
+	clear(stems) // memory that is first read and then written faults twice
 	return &shortcuts{
-		stems: make([]stem, room(words, 17)),
+		stems: stems,
 		homes: make([]atomic.Uint32, links),
 		fans:  make([]fan, links/4),
 		slots: make([]uint16, links*slotsPerLink),

@@ -14,7 +14,10 @@
 // A [Trie] is a small immutable value that points at pages. A [Sorter] takes in
 // text or n-grams, and [Trie.Merge] returns a new Trie that shares every
 // untouched page with the old. A [Walker] reads backoff paths quickly, and a
-// [Cursor] explores.
+// [Cursor] explores. docs/storage.md has the bytes.
+//
+// Programs get a Cursor or a Walker from a corpus of package store. The rest of
+// this package, and those below it, are for store's use.
 package trie
 
 // Kind says how a trie's orders relate.

@@ -43,7 +43,9 @@ type steady struct{ io.ReadCloser }
 
 func (s steady) fill(buf []byte, want int, _ bool) (_ []byte, idle bool, err error) {
 	for len(buf) < want && err == nil {
-		buf = slices.Grow(buf, min(want-len(buf), max(7*len(buf), 512)))
+		if len(buf) == cap(buf) {
+			buf = slices.Grow(buf, min(want-len(buf), max(15*len(buf), 512)))
+		}
 		var n int
 		n, err = s.Read(buf[len(buf):min(want, cap(buf))])
 		buf = buf[:len(buf)+n]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -55,6 +56,9 @@ func (j *job) tokenize(careful bool) (err error) {
 	case j.source.IsCountTable():
 		return j.eachRecord(false, j.addRow)
 	case j.records || j.format != formatText:
+		if j.records && j.format == formatText {
+			j.Records = slices.Grow(j.Records, countLines(j.data)+1) // growing by steps touches five times the memory
+		}
 		return j.eachRecord(careful, j.addRecord)
 	case careful:
 		err = j.eachRecord(careful, func(r *Record) {

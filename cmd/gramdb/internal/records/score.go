@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sync/errgroup"
 
@@ -101,7 +102,7 @@ func (s *scoring) encode(ctx context.Context, p part, turn <-chan struct{}) erro
 	full := int(s.Options.Memory) / 32 / s.Options.Threads
 	pooled := s.buffers.Get().(*[]byte)
 	defer s.buffers.Put(pooled)
-	buf := (*pooled)[:0]
+	buf := slices.Grow((*pooled)[:0], min(full, 16*len(p.Tokens)))
 	flush := func() error {
 		select {
 		case <-turn:
@@ -135,7 +136,7 @@ func (s *scoring) rows(ctx context.Context, p part, emit func(*shape, []any) err
 	for r := range p.whole() {
 		sh := shapes.fill(r.number, r.fields)
 		cells := sh.cells
-		cells[1], cells[2], cells[3], cells[4], cells[5] = string(r.text), r.total.Tokens, r.total.OOV, nil, nil
+		cells[1], cells[2], cells[3], cells[4], cells[5] = s.cell(r.text), r.total.Tokens, r.total.OOV, nil, nil
 		if r.total.Tokens > 0 {
 			cells[4], cells[5] = r.total.Log10, r.total.Perplexity()
 		}
@@ -164,7 +165,7 @@ func wordRows(p part, shapes *shapes, emit func(*shape, []any) error) error {
 			}
 			position++
 			w := p.Predictions[at]
-			cells[1], cells[2], cells[3] = sentence, position, string(p.Word(at))
+			cells[1], cells[2], cells[3] = sentence, position, shapes.cell(p.Word(at))
 			cells[4], cells[5], cells[6], cells[7], cells[8] = w.Prob, w.Log10(), w.Bits(), int(w.Order), w.OOV
 			if err := emit(sh, cells); err != nil {
 				return err
@@ -173,6 +174,14 @@ func wordRows(p part, shapes *shapes, emit func(*shape, []any) error) error {
 		sentence, position = 0, 0
 	}
 	return nil
+}
+
+// cell returns text as a string. An encoder is done with it before the text changes.
+func (s *scoring) cell(text []byte) string {
+	if s.out.Encoder() == nil {
+		return string(text)
+	}
+	return unsafe.String(unsafe.SliceData(text), len(text))
 }
 
 // reportLost says, once, that a field came too late for the header.
