@@ -153,11 +153,11 @@ func (w *Walker) start(text []Word, positions []uint32, reach uint) {
 		// The deepest nodes have no children to count.
 		w.supplied = min(reach, uint(w.last)-uint(one(w.rawFrom == uint(w.last))))
 	}
+	copy(w.opening[MaxOrder:], text) // which has None before it, as the text may not
 	next := uint64(math.MaxUint64)
 	for lane, at := range positions {
 		word := &text[at]
-		if at < MaxOrder { // a copy of the text's opening has None before it
-			copy(w.opening[MaxOrder:], text)
+		if at < MaxOrder {
 			word = &w.opening[MaxOrder+at]
 		}
 		w.words[lane%Lanes], w.follows[lane%Lanes] = addr{unsafe.Pointer(word)}, -one(uint64(at) == next)
