@@ -30,8 +30,8 @@ func (r *run) sources(e syntax.Text, what string) ([]text.Source, error) {
 	}
 	for i := range sources {
 		s := &sources[i]
-		err := r.options(file.Options, option{"format", &s.Format}, option{"field", &s.Field}, option{"encoding", &s.Encoding},
-			option{"skip_bad_lines", &s.SkipBadLines}, option{"literal_markers", &s.LiteralMarkers})
+		err := r.options(file.Options, option{"format", &s.Format}, option{"field", &s.Field}, option{"weight", &s.Weight},
+			option{"encoding", &s.Encoding}, option{"skip_bad_lines", &s.SkipBadLines}, option{"literal_markers", &s.LiteralMarkers})
 		if err != nil {
 			return nil, err
 		}

@@ -81,6 +81,7 @@ func (a *app) mapCommand() *cobra.Command {
 	}
 	corpus.declareSettings(cmd)
 	input.declare(cmd)
+	input.declareWeight(cmd)
 	cmd.Flags().StringVar(&part.Job, "job", "blocks", "`name` that all parts share, for the history")
 	cmd.Flags().IntVar(&part.Part, "part", 0, "which part this is, from 0")
 	cmd.Flags().IntVar(&part.Parts, "parts", 1, "how many parts the text has")

@@ -58,6 +58,7 @@ func writeResult(w *output.Writer, columns []string, rows ...[]any) error {
 // inputFlags say how text files are laid out.
 type inputFlags struct {
 	format, field, encoding string
+	weight                  string
 	skipBadLines            bool
 	years                   yearsFlag
 }
@@ -74,6 +75,10 @@ func (f *inputFlags) declareDecoding(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.skipBadLines, "skip-bad-lines", false, "leave out lines that cannot be read, and say how many")
 }
 
+func (f *inputFlags) declareWeight(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.weight, "weight", "", "`name` of the JSON member or column that says how many times each record counts")
+}
+
 func (f *inputFlags) declareYears(cmd *cobra.Command) {
 	cmd.Flags().Var(&f.years, "years", "the years of Google Books to count, such as 1950-2000 (default all)")
 }
@@ -87,7 +92,7 @@ func (f *inputFlags) sources(paths []string) ([]text.Source, error) {
 	for i := range sources {
 		s := &sources[i]
 		s.Format, s.Field, s.Encoding, s.SkipBadLines = f.format, f.field, f.encoding, f.skipBadLines
-		s.Years = f.years.Years
+		s.Weight, s.Years = f.weight, f.years.Years
 	}
 	return sources, err
 }

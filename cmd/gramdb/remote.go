@@ -103,7 +103,7 @@ func (q *querying) runRemote(cmd *cobra.Command, args []string, scripted bool) (
 // the endpoint that has the command's name.
 func (a *app) send(cmd *cobra.Command, args []string, input *inputFlags, request server.Request) error {
 	request.Format, request.Field, request.Encoding = input.format, input.field, input.encoding
-	request.SkipBadLines, request.Years = input.skipBadLines, input.years.String()
+	request.Weight, request.SkipBadLines, request.Years = input.weight, input.skipBadLines, input.years.String()
 	sources, err := input.sources(args[1:])
 	if err != nil {
 		return err

@@ -106,6 +106,7 @@ func TestURLGivesWhatTheStoreGives(t *testing.T) {
 		{0, "", []string{"add", "texts", "--corpus", "low", "--order", "2", "--lowercase", "--output", "json"}},
 		{1, "", []string{"add", "texts", "--corpus", "low", "--lowercase=false"}},
 		{0, `{"body": "piped"}`, []string{"add", "-", "r.jsonl.gz", "--field", "body", "--format", "jsonl"}},
+		{0, "text,n\nhen,7\n", []string{"add", "-", "--format", "csv", "--weight", "n"}},
 		{1, "", []string{"add", "texts", "latin.txt"}},
 		{1, "", []string{"add", "texts", "missing.txt"}},
 		{0, "", []string{"add", "latin.txt", "--encoding", "windows-1252"}},

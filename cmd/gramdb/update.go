@@ -29,6 +29,7 @@ func (u *update) declare(cmd *cobra.Command) {
 	} else {
 		u.input.declare(cmd, "conll")
 	}
+	u.input.declareWeight(cmd)
 	u.output.declare(cmd)
 	declareToken(cmd)
 }

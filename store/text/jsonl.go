@@ -24,21 +24,14 @@ func parseJSON(j *job, data []byte, record *Record) (size int, err error) {
 		return size, jsonError(line)
 	}
 	members := j.fields[first:]
-	at := slices.IndexFunc(members, func(f Field) bool { return f.Name == j.field })
-	if at < 0 {
-		at = slices.IndexFunc(members, func(f Field) bool { return strings.EqualFold(f.Name, j.field) })
-	}
+	at := findField(members, j.field)
 	for i, member := range members {
 		if (i != at || member.Value[0] != '"') && !json.Valid(member.Value) {
 			return size, jsonError(line)
 		}
 	}
 	if at < 0 {
-		var names []string
-		for _, member := range members {
-			names = append(names, member.Name)
-		}
-		return size, fmt.Errorf("no field %q (it has %s): name the one with the text with --field", j.field, quoteSome(names))
+		return size, fmt.Errorf("no field %q (it has %s): name the one with the text with --field", j.field, quoteNames(members))
 	}
 	value := members[at].Value
 	j.fields = slices.Delete(j.fields, first+at, first+at+1)
@@ -53,6 +46,22 @@ func parseJSON(j *job, data []byte, record *Record) (size int, err error) {
 		return size, jsonError(line)
 	}
 	return size, nil
+}
+
+// findField prefers the exact name to one in another case. It returns -1 for neither.
+func findField(fields []Field, name string) int {
+	if i := slices.IndexFunc(fields, func(f Field) bool { return f.Name == name }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
+}
+
+func quoteNames(fields []Field) string {
+	var names []string
+	for _, f := range fields {
+		names = append(names, f.Name)
+	}
+	return quoteSome(names)
 }
 
 // jsonError explains a line that is not a JSON object.

@@ -23,6 +23,7 @@ type layout struct {
 	records bool // blocks carry Records
 	format  string
 	field   string
+	weight  string // the field that holds a count, if any
 	parse   parser
 
 	// A table's columns are set from its header, before any row is cut.
@@ -37,7 +38,11 @@ type layout struct {
 type parser func(j *job, data []byte, record *Record) (size int, err error)
 
 func newLayout(source Source, rules Rules, opts Options) (*layout, error) {
-	l := &layout{source: source, rules: rules, records: opts.Records, field: cmp.Or(source.Field, "text")}
+	l := &layout{source: source, rules: rules, records: opts.Records, field: cmp.Or(source.Field, "text"), weight: source.Weight}
+	// Some programs give the name .xls to text, which a format lets through.
+	if kind := suffixOf(source.Name); kind == ".xlsx" || kind == ".xlsm" || kind == ".ods" || kind == ".xls" && source.Format == "" {
+		return nil, fmt.Errorf(`%s is a spreadsheet, not text: save it as "CSV UTF-8", and name that file`, source.Name)
+	}
 	switch l.format = source.ReadAs(); l.format {
 	case formatText:
 		l.parse = parseLine
@@ -68,6 +73,12 @@ func newLayout(source Source, rules Rules, opts Options) (*layout, error) {
 	if source.Field != "" && (l.format == formatText || l.format == formatWeighted || source.IsCountTable()) {
 		return nil, fmt.Errorf("%s is read as %s, which has no field %q: pass --format jsonl, csv, tsv or conllu, or drop --field", source.Name, l.format, source.Field)
 	}
+	if source.Weight != "" {
+		if l.format != formatJSONL && !l.isTable() {
+			return nil, fmt.Errorf("%s is read as %s, which has no field %q: pass --format jsonl, csv or tsv, or drop --weight", source.Name, l.format, source.Weight)
+		}
+		l.parse, l.records = weighed(l.parse), true
+	}
 	_, err := source.decoder()
 	return l, err
 }
@@ -79,12 +90,14 @@ func uncompressedName(name string) string {
 	return name
 }
 
+func suffixOf(name string) string { return strings.ToLower(filepath.Ext(uncompressedName(name))) }
+
 // ReadAs returns the format in which s is read: its Format, or else its name's.
 func (s Source) ReadAs() string { return cmp.Or(strings.ToLower(s.Format), formatOf(s.Name)) }
 
 // formatOf returns the format that a file's name suggests.
 func formatOf(name string) string {
-	switch suffix := strings.ToLower(filepath.Ext(uncompressedName(name))); suffix {
+	switch suffix := suffixOf(name); suffix {
 	case ".jsonl", ".ndjson", ".json":
 		return formatJSONL
 	case ".csv", ".tsv", ".conllu":

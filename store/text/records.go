@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 func parseLine(_ *job, data []byte, record *Record) (size int, err error) {
@@ -23,12 +25,15 @@ func parseWeighted(j *job, data []byte, record *Record) (size int, err error) {
 	line = bytes.TrimRight(line, " \t")
 	tab := bytes.LastIndexByte(line, '\t')
 	if tab < 0 {
-		return size, errors.New("no count: write the text, a tab and a whole number")
+		return size, errors.New("no count: write the text, a tab and a whole number; for a table, pass --format csv with --field and --weight")
 	}
 	count := bytes.TrimSpace(line[tab+1:])
 	weight, ok := wholeNumber(count)
 	if !ok {
-		if record.Line == 1 && isCountHeading(count) {
+		if first, _ := utf8.DecodeRune(count); record.Line == 1 && unicode.IsLetter(first) {
+			if bytes.IndexByte(line, '\t') < tab {
+				return size, errors.New("a header of more than two columns: pass --format tsv with --field and --weight")
+			}
 			return size, errNoRecord
 		}
 		return size, badCount(count)
@@ -39,6 +44,30 @@ func parseWeighted(j *job, data []byte, record *Record) (size int, err error) {
 	record.Text, record.Weight = line[:tab], weight
 	j.fields = append(j.fields, Field{Name: "count", Value: bytes.TrimLeft(count, "0"), JSON: true})
 	return size, nil
+}
+
+// weighed makes a parser take each record's weight from one of its fields.
+func weighed(parse parser) parser {
+	return func(j *job, data []byte, record *Record) (size int, err error) {
+		first := len(j.fields)
+		if size, err = parse(j, data, record); err != nil {
+			return size, err
+		}
+		fields := j.fields[first:]
+		at := findField(fields, j.weight)
+		if at < 0 {
+			return size, fmt.Errorf("no field %q beside the text (it has %s): name the one with the count with --weight", j.weight, quoteNames(fields))
+		}
+		count := bytes.Trim(fields[at].Value, "\" \t")
+		weight, ok := wholeNumber(count)
+		if !ok {
+			return size, badCount(count)
+		}
+		if record.Weight = weight; weight == 0 {
+			return size, errNoRecord
+		}
+		return size, nil
+	}
 }
 
 // conlluColumn returns the index of a CoNLL-U field, or -1.

@@ -41,6 +41,10 @@ var recordCases = []struct{ name, field, text, want string }{
 	{"a.conllu", "upos", conllu, "1 x1 [<s> ADP DET </s>] sent_id=s1"},
 	{"a.conllu", "", conllu + "# c\n1\tcut", "a.conllu, line 8: CoNLL-U has 10 fields a row, and this has 2"},
 	{"weighted", "", "word\tCount\na b\t5000000000\n\nc\t0\n", "2 x5000000000 [<s> a b </s>] count=5000000000"},
+	{"weighted", "", "Word\tFREQcount\na\t2\n", "2 x2 [<s> a </s>] count=2"},
+	{"weighted", "", "Word\tFREQcount\tCDcount\na\t2\t1\n", "weighted, line 1: a header of more than two columns"},
+	{"weighted", "", "a\t2\nb\tNA\n", `weighted, line 2: the count "NA"`},
+	{"a.XLSX", "word", "PK\x03\x04\x00", `a.XLSX is a spreadsheet, not text: save it as "CSV UTF-8"`},
 	{"weighted", "", "a\t1,000\n", `weighted, line 1: the count "1,000" is not a whole number`},
 	{"a.txt", "body", "a", `a.txt is read as text, which has no field "body"`},
 }

@@ -25,6 +25,9 @@ type Source struct {
 	// Field names the JSON member or the column that holds the text: by
 	// default "text", or "form" in CoNLL-U.
 	Field string
+	// Weight, if set, names the JSON member or the column that says how many
+	// times each record counts.
+	Weight string
 	// Encoding names the character encoding, by default UTF-8. A byte-order
 	// mark overrides it.
 	Encoding string

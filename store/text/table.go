@@ -165,6 +165,13 @@ func (l *layout) readHeader(data []byte, atEnd bool) (int, error) {
 			return 0, l.errorAt(1+countLines(data[:at]), withRemedy(errNUL))
 		case !utf8.Valid(row):
 			return 0, l.errorAt(1+countLines(data[:at]), withRemedy(errUTF8))
+		case l.columns != nil && l.source.Weight != "":
+			column := findColumn(l.columns, l.source.Weight)
+			if column < 0 || column == l.column {
+				return 0, l.errorAt(1+countLines(data[:at]), fmt.Errorf("no column %q beside the text (the header has %s): name the one with the counts with --weight", l.source.Weight, quoteSome(l.columns)))
+			}
+			l.weight = l.columns[column]
+			fallthrough
 		case l.columns != nil:
 			return at + size, nil
 		}

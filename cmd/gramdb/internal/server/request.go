@@ -30,6 +30,7 @@ type Request struct {
 	Name         string `json:"name,omitempty"` // of a body that is one file
 	Format       string `json:"format,omitempty"`
 	Field        string `json:"field,omitempty"`
+	Weight       string `json:"weight,omitempty"`
 	Encoding     string `json:"encoding,omitempty"`
 	SkipBadLines bool   `json:"skip_bad_lines,omitempty"`
 	Years        string `json:"years,omitempty"`
@@ -47,7 +48,8 @@ func (q *Request) options() map[string]any {
 	return map[string]any{
 		"corpus": &q.Corpus, "using": &q.Using, "output": &q.Output,
 		"words": &q.Words, "as_written": &q.AsWritten, "slor": &q.SLOR, "no_end": &q.NoEnd, "live": &q.Live,
-		"name": &q.Name, "format": &q.Format, "field": &q.Field, "encoding": &q.Encoding, "skip_bad_lines": &q.SkipBadLines, "years": &q.Years,
+		"name": &q.Name, "format": &q.Format, "field": &q.Field, "weight": &q.Weight,
+		"encoding": &q.Encoding, "skip_bad_lines": &q.SkipBadLines, "years": &q.Years,
 		"order": &q.Order, "tokens": &q.Tokens, "lowercase": &q.Lowercase, "prose": &q.Prose, "once": &q.Once, "force": &q.Force,
 	}
 }
@@ -124,7 +126,7 @@ func parseBool(name, value string) (bool, error) {
 // already, so they have no encoding, and score takes each whole.
 type fields struct{ always, withFiles string }
 
-const changeOptions = "corpus output format field skip_bad_lines order tokens lowercase prose once"
+const changeOptions = "corpus output format field weight skip_bad_lines order tokens lowercase prose once"
 
 var (
 	queryFields  = fields{always: "query params corpus using output"}

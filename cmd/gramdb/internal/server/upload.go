@@ -108,6 +108,7 @@ func formatOf(mediaType string) string {
 // describe gives a source the layout that the request names.
 func (x *exchange) describe(s text.Source) text.Source {
 	s.Format, s.Field, s.Encoding, s.SkipBadLines = x.Format, x.Field, x.Encoding, x.SkipBadLines
+	s.Weight = x.Weight
 	s.Years = x.years
 	return s
 }
