@@ -22,6 +22,11 @@ type TagOptions struct {
 type Tagged struct {
 	Words, Tags []string
 	Probs       []float64 // of each tag, given the whole sentence
+
+	// Record numbers the sentence's line or record, from 1 across the sources. In
+	// columns, each sentence is a record. Fields are that record's others.
+	Record int64
+	Fields []text.Field
 }
 
 // An Evaluation counts Tokens and those that were Right, and the spans Expected,
@@ -49,7 +54,7 @@ func (m *Model) Tag(ctx context.Context, opts TagOptions, sources []text.Source,
 	if err != nil {
 		return err
 	}
-	return m.tag(ctx, t, opts, conll.Options{Plain: true}, sources, func(_ []conll.Sentence, batch []Tagged, idle bool) error { return use(batch, idle) })
+	return m.tag(ctx, t, opts, conll.Options{Plain: true, Records: new(int64)}, sources, func(_ []conll.Sentence, batch []Tagged, idle bool) error { return use(batch, idle) })
 }
 
 // Evaluate compares the model's tags with those of files laid out as its training
@@ -98,7 +103,7 @@ func (m *Model) tag(ctx context.Context, t tagging.Tagger, opts TagOptions, how 
 				decoders[thread] = tagging.NewDecoder(t)
 			}
 			s := &read[i]
-			out := Tagged{Words: make([]string, s.Len()), Tags: make([]string, s.Len())}
+			out := Tagged{Words: make([]string, s.Len()), Tags: make([]string, s.Len()), Record: s.Record, Fields: s.Fields}
 			for j := range out.Words {
 				out.Words[j] = s.Token(j)[0]
 			}

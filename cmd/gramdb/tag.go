@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/gramdb/gramdb/cmd/gramdb/internal/output"
+	"github.com/gramdb/gramdb/cmd/gramdb/internal/records"
 	"github.com/gramdb/gramdb/models"
 )
 
@@ -21,7 +21,8 @@ func (a *app) tagCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tag DB [FILE...]",
 		Short: "Tag each token with a trained hmm or memm",
-		Long: `Tag each token of the files, or of standard input.
+		Long: `Tag each token of the files, or of standard input. Rows keep the record's other
+fields.
 
 A line is a sentence, unless the file's suffix or --format is conll (a token on
 each line, in the model's columns) or conllu. In a line of text, a model with
@@ -54,39 +55,5 @@ func (t *tagging) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer t.status.busyStreaming("tagging", args[1:])()
-	w := t.output.writer()
-	columns := []string{"sentence", "position", "word", "tag"}
-	if t.Probs {
-		columns = append(columns, "prob")
-	}
-	w.Columns(columns) // a failed write is remembered, and Flush reports it
-	sentences := 0
-	err = m.Tag(cmd.Context(), t.TagOptions, sources, func(batch []models.Tagged, idle bool) error {
-		err := writeTagged(w, batch, sentences, len(columns))
-		if sentences += len(batch); err == nil && idle {
-			err = w.Flush()
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return w.Flush()
-}
-
-// writeTagged writes the sentences that come after so many others.
-func writeTagged(w *output.Writer, batch []models.Tagged, before, columns int) error {
-	row := make([]any, columns)
-	for n, s := range batch {
-		row[0] = before + n + 1
-		for i, word := range s.Words {
-			if row[1], row[2], row[3] = i+1, word, s.Tags[i]; s.Probs != nil {
-				row[4] = s.Probs[i]
-			}
-			if err := w.Row(row); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return records.Tag(cmd.Context(), records.Job{Model: m, Sources: sources, Options: db.Options()}, t.TagOptions, t.output.writer())
 }

@@ -3,6 +3,8 @@
 package conll
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +35,11 @@ type Sentence struct {
 	Source string
 	Line   int   // where it begins
 	Lines  []int // of each token, unless it is from plain text
+
+	// Record numbers, from 1, the line or record that it is part of. In columns,
+	// each sentence is a record. Fields are that record's others.
+	Record int64
+	Fields []text.Field
 }
 
 // Len returns the number of tokens.
@@ -54,6 +61,8 @@ type Options struct {
 	Rules  text.Rules // for text
 	Budget text.Options
 	Notice func(string) // if set, hears of skipped lines, and of columns read as text
+	// Records counts those read, so that calls which share it go on numbering.
+	Records *int64
 }
 
 // FormatOf returns the format that a source names or its suffix suggests, if it
@@ -75,7 +84,7 @@ func FormatOf(s text.Source) string {
 // Read gives use the sentences of sources, in order and in batches. The cells
 // may be kept. idle says that no more input was ready.
 func Read(ctx context.Context, sources []text.Source, opts Options, use func(batch []Sentence, idle bool) error) error {
-	opts.Budget.Records = true
+	opts.Budget.Records, opts.Records = true, cmp.Or(opts.Records, new(int64))
 	for _, source := range sources {
 		r := reader{Options: opts, source: source, format: FormatOf(source)}
 		take, rules := r.lines, text.Rules{Tokens: text.Exact}
@@ -128,6 +137,9 @@ type reader struct {
 	fields  []string
 	skipped int
 
+	record int64        // that the sentence is part of; 0 in columns
+	others []text.Field // its fields
+
 	width, widthLine int // the number of columns in the first token, and its line
 }
 
@@ -135,7 +147,10 @@ func (r *reader) end() {
 	if r.spoilt {
 		r.skipped++
 	} else if len(r.cells) > 0 {
-		r.batch = append(r.batch, Sentence{slices.Clone(r.cells), len(r.Columns), r.source.Name, r.line, slices.Clone(r.places)})
+		if r.record == 0 {
+			*r.Records++
+		}
+		r.batch = append(r.batch, Sentence{slices.Clone(r.cells), len(r.Columns), r.source.Name, r.line, slices.Clone(r.places), cmp.Or(r.record, *r.Records), r.others})
 	}
 	r.cells, r.places, r.spoilt = r.cells[:0], r.places[:0], false
 }
@@ -261,6 +276,12 @@ func (r *reader) tokens(b *text.Block) error {
 		for records[0].End <= i {
 			records = records[1:]
 		}
+		if number := *r.Records + int64(len(b.Records)-len(records)) + 1; number != r.record {
+			r.record, r.others = number, slices.Clone(records[0].Fields)
+			for j := range r.others {
+				r.others[j].Value = bytes.Clone(r.others[j].Value)
+			}
+		}
 		if err := r.begin(records[0].Line); err != nil {
 			return err
 		}
@@ -281,6 +302,11 @@ func (r *reader) tokens(b *text.Block) error {
 			token, r.cells[first+column] = token[:cut], token[cut+1:]
 		}
 		r.cells[first] = token
+	}
+	for _, record := range b.Records {
+		if !record.Continues {
+			*r.Records++
+		}
 	}
 	return nil
 }

@@ -13,14 +13,22 @@ import (
 const headerSample = 1000
 
 func header(own []string, parts []part) []string {
-	columns, seen, sampled := slices.Clone(own), map[string]bool{}, 0
+	var sample [][]text.Field
 	for _, p := range parts {
-		for _, r := range p.Records[:min(len(p.Records), headerSample-sampled)] {
-			sampled++
-			for _, name := range columnNames(own, r.Fields) {
-				if !seen[name] {
-					seen[name], columns = true, append(columns, name)
-				}
+		for _, r := range p.Records[:min(len(p.Records), headerSample-len(sample))] {
+			sample = append(sample, r.Fields)
+		}
+	}
+	return columnsOf(own, sample)
+}
+
+// columnsOf returns own, and then a column for each field of the first records.
+func columnsOf(own []string, records [][]text.Field) []string {
+	columns, seen := slices.Clone(own), map[string]bool{}
+	for _, fields := range records[:min(len(records), headerSample)] {
+		for _, name := range columnNames(own, fields) {
+			if !seen[name] {
+				seen[name], columns = true, append(columns, name)
 			}
 		}
 	}
@@ -52,6 +60,16 @@ type shape struct {
 	cells   []any
 	places  []int // each field's cell, or -1
 	encoder *output.Encoder
+	encoded []byte
+}
+
+// write writes the cells as they now are.
+func (sh *shape) write(out *output.Writer) error {
+	if sh.encoder == nil {
+		return out.Row(sh.cells)
+	}
+	sh.encoded = sh.encoder.AppendRow(sh.encoded[:0], sh.cells)
+	return out.WriteEncoded(sh.encoded)
 }
 
 // shapes holds those that one goroutine has met.

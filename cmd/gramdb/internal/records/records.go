@@ -1,6 +1,6 @@
 // Package records runs a model over the lines or records of files, in input
-// order and as they arrive. [Score] writes a row for each record or token, and
-// [Filter] passes on the records that are within limits.
+// order and as they arrive. [Score] writes a row for each record or token, [Tag]
+// one for each token, and [Filter] passes on the records that are within limits.
 package records
 
 import (
@@ -47,12 +47,14 @@ type part struct {
 // read calls use with each batch of parts.
 func (j Job) read(ctx context.Context, words bool, use func([]part) error) error {
 	next, source := record{number: 1}, -1
+	var seen coverage
 	longest := text.RecordLimit(j.Options.Memory / 8) // it is scored in pieces; only its copies add up
 	opts := models.ReadOptions{Records: true, Words: words, NoEnd: j.NoEnd}
 	summaries, err := j.Model.Read(ctx, opts, j.Sources, func(blocks []*models.Scored) error {
 		parts := make([]part, len(blocks))
 		for i, block := range blocks {
 			parts[i] = part{Scored: block, first: next}
+			seen.add(block)
 			for k, from := 0, 0; j.SLOR && k < len(block.Records); k++ {
 				unigram, err := j.Model.UnigramLog10(ctx, block.Tokens[from:block.Records[k].End])
 				if err != nil {
@@ -95,7 +97,28 @@ func (j Job) read(ctx context.Context, words bool, use func([]part) error) error
 			j.Options.Notice(fmt.Sprintf("%s: rows that are blank or no record, and so have no row or number in the output: %d", j.Sources[i].Name, summary.PassedRows))
 		}
 	}
+	// A few unknown words in a short text are no sign of a mistake.
+	if err == nil && seen.unknown >= 10 && 10*seen.unknown > seen.tokens {
+		j.Options.Notice(fmt.Sprintf("%.1f%% of the tokens are unknown words; check that the text has the case and the spacing of the model's (%s)",
+			100*float64(seen.unknown)/float64(seen.tokens), j.Model.Vocabulary().Rules().Describe()))
+	}
 	return err
+}
+
+// A coverage counts the scored tokens, at far less cost than their total.
+type coverage struct{ tokens, unknown int64 }
+
+func (c *coverage) add(block *models.Scored) {
+	tokens := c.tokens
+	for i, word := range block.Tokens {
+		if word > models.Begin {
+			tokens++
+		}
+		if word == models.Unknown && block.Predictions[i].OOV {
+			c.unknown++
+		}
+	}
+	c.tokens = tokens
 }
 
 // noteJSON says if a source that is read as text for want of a format begins as JSON Lines do.

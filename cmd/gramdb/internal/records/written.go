@@ -49,16 +49,10 @@ func ScoreWritten(ctx context.Context, job Job, out *output.Writer) error {
 }
 
 func writeWords(out *output.Writer, sh *shape, words []span) (err error) {
-	var row []byte
 	for i := 0; i < len(words) && err == nil; i++ {
 		w, cells := words[i], sh.cells
 		cells[1], cells[2], cells[3], cells[4], cells[5], cells[6] = i+1, w.text, w.Tokens, w.OOV, w.Log10, 0-w.Log10*math.Log2(10)
-		if sh.encoder == nil {
-			err = out.Row(cells)
-		} else {
-			row = sh.encoder.AppendRow(row[:0], cells)
-			err = out.WriteEncoded(row)
-		}
+		err = sh.write(out)
 	}
 	return err
 }
