@@ -20,7 +20,7 @@ type topic struct{ name, purpose, example string }
 var topics = []topic{
 	{"COUNT", "how often a phrase occurs", `COUNT "of the";`},
 	{"FIND", "n-grams that match a pattern", `FIND "the *" LIMIT 5;`},
-	{"COLLOCATES", "words that go with a word", `COLLOCATES "strong" WINDOW 2;`},
+	{"COLLOCATES", "words that go with a word, or the strongest pairs", `COLLOCATES "strong" WINDOW 2;`},
 	{"KEYNESS", "what sets a corpus apart", `KEYNESS news AGAINST web LIMIT 5;`},
 	{"PROB", "a word's probability", `PROB "cat" GIVEN "the black";`},
 	{"BACKOFF", "how a probability comes about", `BACKOFF "cat" GIVEN "the black";`},

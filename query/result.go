@@ -15,7 +15,7 @@ type table struct {
 	bars    string // the column that is a ranked probability, if any
 
 	limit int   // the default LIMIT, or 0 for none
-	floor floor // the default WHERE
+	floor floor // applies unless WHERE names its column
 	// order is the default ORDER BY, and breaks the ties of any other.
 	order []sortColumn
 	// sorted says that the statement gives its rows in that order itself.
@@ -51,6 +51,7 @@ type result struct {
 	to      receiver
 	clauses *syntax.Rows
 	current record
+	floor   floor // the table's, if it applies
 	limit   int
 	taken   int
 	sorter  *sorter // nil if rows pass as they come
@@ -69,6 +70,12 @@ func (out *result) begin(t *table) (err error) {
 	}
 	if err := r.resolve(clauses.Where, t); err != nil {
 		return err
+	}
+	out.floor = t.floor
+	for e := range operands(clauses.Where) {
+		if t.column(e) == t.floor.column {
+			out.floor = floor{}
+		}
 	}
 	for _, key := range clauses.OrderBy {
 		if _, constant := key.Key.(*syntax.Literal); constant {
@@ -112,8 +119,8 @@ func (t *table) column(e syntax.Expr) string {
 // numbers can be selected, or 0.
 func (out *result) atLeast(column string) uint64 {
 	least := out.bound(out.clauses.Where, column)
-	if f := out.current.floor; out.clauses.Where == nil && f.column == column {
-		least = f.least
+	if out.floor.column == column {
+		least = out.floor.least
 	}
 	if !(least > 0) {
 		return 0
@@ -171,13 +178,14 @@ func (out *result) row(cells ...any) error {
 }
 
 func (out *result) selects() (bool, error) {
+	if f := out.floor; f.column != "" {
+		if n, _ := toFloat(fromCell(out.current.cells[slices.Index(out.current.columns, f.column)])); n < f.least {
+			return false, nil
+		}
+	}
 	if where := out.clauses.Where; where != nil {
 		defer out.run.inspect(&out.current).unwind()
 		return out.run.truth(where, "WHERE")
-	}
-	if f := out.current.floor; f.column != "" {
-		n, _ := toFloat(fromCell(out.current.cells[slices.Index(out.current.columns, f.column)]))
-		return n >= f.least, nil
 	}
 	return true, nil
 }

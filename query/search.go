@@ -18,6 +18,10 @@ var (
 		columns: []string{"word", "count", "score"}, floor: floor{"count", 5},
 		order: []sortColumn{{"score", true}, {"word", false}}, sorted: true,
 	}
+	pairsTable = table{
+		columns: []string{"ngram", "count", "score"}, floor: collocatesTable.floor,
+		order: []sortColumn{{"score", true}, {"ngram", false}}, sorted: true,
+	}
 	keynessTable = table{
 		columns: []string{"ngram", "count", "reference_count", "loglik", "log_ratio"},
 		order:   []sortColumn{{"loglik", true}, {"ngram", false}}, sorted: true,
@@ -43,10 +47,6 @@ func (r *run) findNGrams(q *syntax.Find, out *result) error {
 }
 
 func (r *run) collocates(q *syntax.Collocates, out *result) error {
-	word, err := r.text(q.Word, "COLLOCATES")
-	if err != nil {
-		return err
-	}
 	window, err := r.whole(q.Window, "WINDOW", 1, 0)
 	if err != nil {
 		return err
@@ -59,11 +59,27 @@ func (r *run) collocates(q *syntax.Collocates, out *result) error {
 	if err != nil {
 		return err
 	}
-	err = out.search(&collocatesTable, q,
-		func(opts search.Options) searchRows { return search.Collocates(r.ctx, c, word, window, by, opts) },
+	t, none := &pairsTable, "no pair occurs"
+	start := func(opts search.Options) searchRows { return search.Pairs(r.ctx, c, by, opts) }
+	if q.Word != nil {
+		word, err := r.text(q.Word, "COLLOCATES")
+		if err != nil {
+			return err
+		}
+		t, none = &collocatesTable, "no word is near "+format(word)
+		start = func(opts search.Options) searchRows { return search.Collocates(r.ctx, c, word, window, by, opts) }
+	} else if window > 1 {
+		return q.Window.Pos().Errorf("without a word, COLLOCATES ranks only adjacent pairs").WithHint("name a word, or leave out WINDOW")
+	}
+	err = out.search(t, q, start,
 		func(cells []any, row search.Row) []any { return append(cells, row.Text, row.Count, row.Score) })
-	if err == nil && out.taken == 0 && out.sorter == nil && q.Where == nil {
-		r.opts.Notice("no word is near " + format(word) + " 5 times or more; WHERE count >= 1 shows rarer ones")
+	if err == nil && out.taken == 0 && out.sorter == nil && out.floor.column != "" {
+		if q.Where != nil {
+			none = "no row that fits has a count of 5 or more; AND"
+		} else {
+			none += " 5 times or more; WHERE"
+		}
+		r.opts.Notice(none + " count >= 1 shows rarer ones")
 	}
 	return err
 }

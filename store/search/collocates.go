@@ -36,8 +36,8 @@ func Collocates(ctx context.Context, c *store.Corpus, word string, window int, b
 			return Row{Count: count, Reference: other, Score: t.score(by, float64(count), float64(other))}
 		}
 		collect(ctx, c, opts, toRow, func(out *collector) error {
-			if !slices.Contains(Measures(), by) {
-				return fmt.Errorf("there is no measure %q; choose from %v", by, Measures())
+			if err := checkWindow(c, window, by); err != nil {
+				return err
 			}
 			near, err := t.count(ctx, c, word, window)
 			if err != nil {
@@ -63,6 +63,33 @@ func Collocates(ctx context.Context, c *store.Corpus, word string, window int, b
 	}
 }
 
+// Pairs returns the pairs of adjacent words in a whole corpus, ranked by a measure.
+// The second word is scored as a collocate of the first, whose window is the one
+// token after it.
+func Pairs(ctx context.Context, c *store.Corpus, by Measure, opts Options) iter.Seq2[Row, error] {
+	by = cmp.Or(by, LogDice)
+	toRow := func(count, score uint64) Row { return Row{Count: count, Score: math.Float64frombits(score)} }
+	return collect(ctx, c, opts, toRow, func(out *collector) error {
+		if err := checkWindow(c, 1, by); err != nil {
+			return err
+		}
+		out.spellWith(c)
+		p := newPlan(c, anyWords(2))
+		p.least = func() uint64 { return opts.MinCount }
+		p.newJudge = func() judge {
+			root := c.Cursor()
+			return func(h *hit) (bool, error) {
+				first := float64(max(root.Count(h.words[0]), h.count)) // an imported table may lack the unigram
+				t := contingency{node: first, windowed: first, words: float64(c.Words())}
+				score := t.score(by, float64(h.count), float64(root.Count(h.words[1])))
+				h.other, h.rank = math.Float64bits(score), rankOf(score)
+				return h.rank >= out.bar.Load(), root.Err()
+			}
+		}
+		return p.run(ctx, out.offer)
+	})
+}
+
 // A contingency is what the scores of one word's collocates have in common.
 type contingency struct {
 	node     float64 // the word's count
@@ -70,19 +97,27 @@ type contingency struct {
 	words    float64 // in the corpus
 }
 
-// count returns how often each word is near the given one, and sets t's totals.
-func (t *contingency) count(ctx context.Context, c *store.Corpus, word string, window int) (near neighbours, _ error) {
+// checkWindow fails unless c can be measured so.
+func checkWindow(c *store.Corpus, window int, by Measure) error {
+	if !slices.Contains(Measures(), by) {
+		return fmt.Errorf("there is no measure %q; choose from %v", by, Measures())
+	}
 	if c.Order() == 1 {
-		return nil, fmt.Errorf("corpus %q has order 1, so it does not know which words are neighbours; count the text at a higher order", c.Name())
+		return fmt.Errorf("corpus %q has order 1, so it does not know which words are neighbours; count the text at a higher order", c.Name())
 	}
 	if window < 1 || window >= c.Order() {
-		return nil, fmt.Errorf("corpus %q has order %d, so the window must be from 1 to %d, not %d", c.Name(), c.Order(), c.Order()-1, window)
+		return fmt.Errorf("corpus %q has order %d, so the window must be from 1 to %d, not %d", c.Name(), c.Order(), c.Order()-1, window)
 	}
 	for order := 1; order <= window+1 && c.Listed(); order++ {
 		if c.Stats(order).Total == 0 {
-			return nil, fmt.Errorf("a window of %d needs counts of every order up to %d, and corpus %q has no %d-grams; import them", window, window+1, c.Name(), order)
+			return fmt.Errorf("a window of %d needs counts of every order up to %d, and corpus %q has no %d-grams; import them", window, window+1, c.Name(), order)
 		}
 	}
+	return nil
+}
+
+// count returns how often each word is near the given one, and sets t's totals.
+func (t *contingency) count(ctx context.Context, c *store.Corpus, word string, window int) (near neighbours, _ error) {
 	tokens, err := c.Rules().Split(word)
 	if err != nil {
 		return nil, err

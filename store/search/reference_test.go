@@ -140,18 +140,31 @@ func (s sentences) collocates(node string, window int, by Measure) (rows []Row) 
 		}
 	}
 	for word, count := range near {
-		o, f := float64(count), float64(all[word])
-		b, c := slots-o, math.Max(0, f-o)
-		d, e := math.Max(0, n-slots-c), slots*f/n
-		score := map[Measure]float64{
-			LogDice: 15 + math.Log2(o) - math.Log2(f+float64(all[node])),
-			PMI:     math.Log2(o) - math.Log2(e),
-			TScore:  math.Sqrt(o) - e/math.Sqrt(o),
-			LogLik:  math.Copysign(2*(xlogx(o, b, c, d, o+b+c+d)-xlogx(o+b, c+d, o+c, b+d)), o-e),
-		}[by]
+		score := association(by, float64(count), float64(all[node]), float64(all[word]), slots, n)
 		rows = append(rows, Row{Text: word, Count: count, Reference: all[word], Score: score})
 	}
 	return rows
+}
+
+func (s sentences) pairs(by Measure) (rows []Row) {
+	all, n := s.ngrams(1, false), s.size()
+	for pair, count := range s.ngrams(2, false) {
+		first, second, _ := strings.Cut(pair, " ")
+		score := association(by, float64(count), float64(all[first]), float64(all[second]), float64(all[first]), n)
+		rows = append(rows, Row{Text: pair, Count: count, Score: score})
+	}
+	return rows
+}
+
+func association(by Measure, o, node, f, slots, n float64) float64 {
+	b, c := slots-o, math.Max(0, f-o)
+	d, e := math.Max(0, n-slots-c), slots*f/n
+	return map[Measure]float64{
+		LogDice: 15 + math.Log2(o) - math.Log2(f+node),
+		PMI:     math.Log2(o) - math.Log2(e),
+		TScore:  math.Sqrt(o) - e/math.Sqrt(o),
+		LogLik:  math.Copysign(2*(xlogx(o, b, c, d, o+b+c+d)-xlogx(o+b, c+d, o+c, b+d)), o-e),
+	}[by]
 }
 
 func (s sentences) keyness(reference sentences, order int) (rows []Row) {

@@ -1,7 +1,7 @@
 // Package search answers questions about a corpus's counts: which n-grams fit a
-// pattern ([Find]), which words keep a word company ([Collocates]), and which
-// n-grams set one corpus apart from another ([Keyness] and [Underused]). Each
-// yields [Row] values, chosen by [Options].
+// pattern ([Find]), which words keep a word company ([Collocates] and [Pairs]),
+// and which n-grams set one corpus apart from another ([Keyness] and
+// [Underused]). Each yields [Row] values, chosen by [Options].
 //
 // Rankings are exact: best first, and ties in the byte order of Row.Text. A
 // search uses the threads and memory of the store's Options, and sorts a ranking

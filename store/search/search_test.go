@@ -52,6 +52,9 @@ func TestAgainstExhaustiveSearch(t *testing.T) {
 						return Collocates(t.Context(), corpus, word, window, by, o)
 					})
 				}
+				if by := Measures()[(seed+i)%4]; c.order > 1 {
+					verify(t, r, fmt.Sprint("pairs ", by), raw.pairs(by), false, func(o Options) iter.Seq2[Row, error] { return Pairs(t.Context(), corpus, by, o) })
+				}
 				for j := range c.patterns / 12 {
 					order := 1 + j%c.order
 					verify(t, r, fmt.Sprint("keyness ", order), raw.keyness(gone, order), false, func(o Options) iter.Seq2[Row, error] {

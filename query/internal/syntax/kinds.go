@@ -34,7 +34,7 @@ func allKinds() []*kind {
 		define[Next]("NEXT [context] [PREFIX text]" + scopeUsage),
 		define[Entropy]("ENTROPY [GIVEN context]" + scopeUsage),
 		define[Find]("FIND pattern" + inUsage),
-		define[Collocates]("COLLOCATES word [WINDOW n] [BY measure]" + inUsage),
+		define[Collocates]("COLLOCATES [word] [WINDOW n] [BY measure]" + inUsage),
 		define[Keyness]("KEYNESS [corpus] AGAINST corpus [ORDER n]"),
 		define[Choose]("CHOOSE pattern [WITHOUT BOUNDARIES]" + scopeUsage),
 		define[Generate]("GENERATE [n] [FROM text] [TEMPERATURE t] [TOP k] [SEED n] [LENGTH n] [GREEDY]" + scopeUsage),

@@ -122,10 +122,10 @@ type Find struct {
 	Rows
 }
 
-// Collocates is COLLOCATES "strong" WINDOW 4 BY logdice.
+// Collocates is COLLOCATES "strong" WINDOW 4 BY logdice. Word may be absent.
 type Collocates struct {
 	statement
-	Word    Expr `parser:"'COLLOCATES' @@"`
+	Word    Expr `parser:"'COLLOCATES' ((?! 'WINDOW'|'BY'|'IN'|'WHERE'|'ORDER'|'LIMIT') @@)?"`
 	Window  Expr `parser:"( 'WINDOW' @@"`
 	Measure Name `parser:"| 'BY' @@"`
 	In      Name `parser:"| 'IN' @@"`
