@@ -64,7 +64,10 @@ func (a *app) open(path string, create bool) (*store.DB, error) {
 	opts := a.options()
 	opts.Create = create
 	db, err := store.Open(path, opts)
-	if err == nil {
+	// A commit is on disk before it returns, and a store that is only open holds
+	// nothing that exit does not free. Closing would wait for Badger to sync files
+	// that never changed. Only Windows needs it, to delete its private copies.
+	if err == nil && runtime.GOOS == "windows" {
 		a.cleanup = append(a.cleanup, db.Close)
 	}
 	return db, err

@@ -127,3 +127,15 @@ func TestWriteErrorsAreFailures(t *testing.T) {
 		}
 	}
 }
+
+func TestNoSyncFollowsTheAnswer(t *testing.T) {
+	if err := exec.Command("strace", "true").Run(); err != nil {
+		t.Skip("strace does not run here:", err)
+	}
+	trace := exec.Command("strace", "-f", "-e", "trace=fsync,fdatasync,msync,write", "gramdb", "query", "t.db", `COUNT "cat"`)
+	trace.Dir = newFolder(t)
+	out, err := trace.CombinedOutput()
+	if _, after, answered := bytes.Cut(out, []byte("write(1,")); err != nil || !answered || bytes.Contains(after, []byte("sync(")) {
+		t.Errorf("%v: %s", err, out)
+	}
+}
