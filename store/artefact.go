@@ -158,7 +158,7 @@ func (tx *Tx) freeArtefact(ctx context.Context, state *artefactState) error {
 	return state.Table.free(ctx, tx.disk)
 }
 
-func (a *artefactState) check(ctx context.Context, pages paged.Reader) error {
+func (a *artefactState) check(ctx context.Context, pages paged.Reader, threads int) error {
 	for _, id := range a.Pages {
 		if _, err := pages.Page(id); err != nil {
 			return err
@@ -167,20 +167,20 @@ func (a *artefactState) check(ctx context.Context, pages paged.Reader) error {
 	if a.Table == nil {
 		return nil
 	}
-	return a.Table.check(ctx, pages)
+	return a.Table.check(ctx, pages, threads)
 }
 
-// available reports an error unless all that user uses exists and does not in
-// turn use it.
-func (c *catalog) available(uses []string, user string) error {
+// available reports an error unless all that a chain of users uses exists and does
+// not in turn use one of them.
+func (c *catalog) available(uses []string, users ...string) error {
 	for _, name := range uses {
-		if name == user {
-			return fmt.Errorf("model %q would be made from itself; save it under another name", user)
+		if slices.Contains(users, name) {
+			return fmt.Errorf("model %q would be made from itself; save it under another name", name)
 		}
 		var state artefactState
 		found, err := c.get(artefactPrefix+name, &state)
 		if err == nil && found {
-			err = c.available(state.Uses, user)
+			err = c.available(state.Uses, append(users, name)...)
 		} else if err == nil {
 			err = c.find("corpus", corpusPrefix, name, new(struct{}))
 		}

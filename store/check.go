@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"sync/atomic"
 
 	"github.com/gramdb/gramdb/trie"
 	"github.com/gramdb/gramdb/trie/paged"
@@ -18,18 +20,39 @@ func (s *Snapshot) Check(ctx context.Context) error {
 	if err := s.view.Check(ctx, func(id uint64) error { live = append(live, id); return nil }); err != nil {
 		return err
 	}
+	err := s.checkContents(ctx, live)
+	if err == nil || errors.Is(err, ErrCorrupt) || ctx.Err() != nil {
+		return err
+	}
+	return fmt.Errorf("%s: %w: %v; restore the store from a backup", s.db.dir, ErrCorrupt, err)
+}
+
+// checkContents checks what the live pages hold, which after a restore may be anything.
+func (s *Snapshot) checkContents(ctx context.Context, live []uint64) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			failed, ok := cause.(runtime.Error) // a decoder's bounds check
+			if !ok {
+				panic(cause)
+			}
+			err = fmt.Errorf("a page is malformed: %w", failed)
+		}
+	}()
 	pages := &recorder{Reader: s.view}
 	c := &catalog{Map: paged.Map{Pages: pages, Index: s.catalog.Index}}
-	err := cmp.Or(
+	if err := c.Map.Check(); err != nil {
+		return err
+	}
+	err = cmp.Or(
 		each(c, "", func(string, any) error { return nil }),
 		each(c, corpusPrefix, func(name string, state corpusState) error {
-			if err := state.check(ctx, pages); err != nil {
+			if err := state.check(ctx, pages, s.db.opts.Threads); err != nil {
 				return fmt.Errorf("corpus %q: %w", name, err)
 			}
 			return nil
 		}),
 		each(c, artefactPrefix, func(name string, state artefactState) error {
-			if err := state.check(ctx, pages); err != nil {
+			if err := state.check(ctx, pages, s.db.opts.Threads); err != nil {
 				return fmt.Errorf("model %q: %w", name, err)
 			}
 			return c.available(state.Uses, name)
@@ -42,32 +65,36 @@ func (s *Snapshot) Check(ctx context.Context) error {
 	if err == nil && len(pages.read) != len(live) {
 		err = errors.New("a page that was freed is still in use")
 	}
-	if err == nil || errors.Is(err, ErrCorrupt) || ctx.Err() != nil {
-		return err
-	}
-	return fmt.Errorf("%s: %w: %v; restore the store from a backup", s.db.dir, ErrCorrupt, err)
+	return err
 }
 
-func (c *corpusState) check(ctx context.Context, pages paged.Reader) error {
-	spelled, counted := make([]bool, c.Vocabulary.Limit()), make([]bool, c.Vocabulary.Limit())
+func (c *corpusState) check(ctx context.Context, pages paged.Reader, threads int) error {
+	for _, index := range []paged.Index{c.Vocabulary.Numbers, c.Vocabulary.Spellings} {
+		if err := (paged.Map{Pages: pages, Index: index}).Check(); err != nil {
+			return err
+		}
+	}
+	spelled, counted := make([]bool, c.Vocabulary.Limit()), make([]atomic.Bool, c.Vocabulary.Limit())
 	for marker := trie.Begin; marker < trie.FirstWord; marker++ {
 		spelled[marker] = true
 	}
 	if err := c.Vocabulary.Check(ctx, pages, func(id trie.Word) { spelled[id] = true }); err != nil {
 		return err
 	}
-	err := c.Trie.Check(ctx, pages, func(id trie.Word) error {
+	err := c.Trie.Check(ctx, pages, threads, func(id trie.Word) error {
 		if int(id) >= len(spelled) || !spelled[id] {
 			return fmt.Errorf("word %d is counted, but has no spelling", id)
 		}
-		counted[id] = true
+		if !counted[id].Load() {
+			counted[id].Store(true)
+		}
 		return nil
 	})
 	if err != nil || c.Trie.Kind == trie.Opaque {
 		return err
 	}
 	for id := trie.FirstWord; int(id) < len(spelled); id++ {
-		if spelled[id] && !counted[id] {
+		if spelled[id] && !counted[id].Load() {
 			return fmt.Errorf("word %d has a spelling, but is in no n-gram", id)
 		}
 	}

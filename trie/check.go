@@ -2,126 +2,169 @@ package trie
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
 
 	"github.com/gramdb/gramdb/trie/paged"
+	"golang.org/x/sync/errgroup"
 )
 
-// Check recounts everything that the trie derives: each node's totals, each
-// follower's counts from the node's children, and the statistics. It reads every
-// page of the trie exactly once, and calls visit for the words of every node.
-func (t Trie) Check(ctx context.Context, pages paged.Reader, visit func(Word) error) error {
-	k := &checker{Cursor: t.Cursor(pages), ctx: ctx, visit: visit}
-	err := k.check()
-	if k.err != nil {
-		return k.err
+// Check makes sure that a trie from anywhere is safe to look things up in, and
+// recounts everything that it derives: each node's totals, each follower's counts
+// from the node's children, and the statistics. It reads every page exactly once.
+// Threads share out the root's children, and call visit at least once for each
+// word that the trie has, Begin perhaps excepted.
+func (t Trie) Check(ctx context.Context, pages paged.Reader, threads int, visit func(Word) error) error {
+	if t.Order < 1 || t.Order > MaxOrder || t.Kind > Opaque || len(t.Stats) > t.Order {
+		return fmt.Errorf("no trie has order %d, kind %d and statistics of %d orders", t.Order, t.Kind, len(t.Stats))
 	}
-	if err != nil {
-		return err
+	job := &checkJob{shape: t.shape(), pages: pages, threads: max(threads, 1), visit: visit, seed: rand.Uint64(), seen: map[uint64]bool{}}
+	job.top = &checker{checkJob: job, ctx: ctx}
+	if t.Root != 0 {
+		if err := job.top.guarded(func() error { return job.top.root(t.Root) }); err != nil {
+			return err
+		}
 	}
 	var stored [MaxOrder]Stats
 	copy(stored[:], t.Stats)
-	for i := range stored {
-		if stored[i] != k.stats[i] {
-			return fmt.Errorf("the statistics of order %d are %v, but its n-grams give %v", i+1, stored[i], k.stats[i])
+	for i, found := range job.top.stats {
+		if stored[i] != found {
+			return fmt.Errorf("the statistics of order %d are %v, but its n-grams give %v", i+1, stored[i], found)
 		}
+	}
+	if job.top.balance.entered != job.top.balance.left {
+		return errors.New("its n-grams are not those of whole sentences")
 	}
 	return nil
 }
 
-type checker struct {
-	*Cursor
-	ctx   context.Context
-	visit func(Word) error
-	// implied holds, for each node on the path, what its children add up to.
-	implied [MaxOrder]changeSet
-	stats   [MaxOrder]Stats
+// A checkJob is what the threads of a check share.
+type checkJob struct {
+	shape
+	pages   paged.Reader
+	threads int
+	visit   func(Word) error
+	seed    uint64 // for hashes
+
+	reading sync.Mutex
+	seen    map[uint64]bool
+
+	reporting sync.Mutex
+	top       *checker // checks the root, and gathers what the others find
 }
 
-func (k *checker) check() error {
-	depth, previous := k.depth, None
-	if depth > 0 && k.places[depth].node == nil {
-		return k.checkBucket()
+// Page refuses to read a page twice, which an update would then free twice.
+func (job *checkJob) Page(id uint64) ([]byte, error) {
+	job.reading.Lock()
+	again := job.seen[id]
+	job.seen[id] = true
+	job.reading.Unlock()
+	if again {
+		return nil, fmt.Errorf("page %d is in two places", id)
 	}
-	if err := k.ctx.Err(); err != nil {
+	page, err := job.pages.Page(id)
+	return slices.Clip(page), err
+}
+
+// guarded turns the failure of a decoder's bounds check into an error.
+func (k *checker) guarded(check func() error) (err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case runtime.Error:
+			err = fmt.Errorf("a page is malformed: %w", cause)
+		default:
+			panic(cause)
+		}
+	}()
+	return check()
+}
+
+func (k *checker) root(id uint64) error {
+	page, err := k.Page(id)
+	if err != nil {
 		return err
 	}
-	var found summary
-	for word := range k.Children(0) {
-		found.children++
-		if word <= previous || k.leftmost(k.path[:depth]) {
-			return k.fault("is out of place")
-		}
-		previous = word
-		if err := k.visit(word); err != nil {
-			return err
-		}
-		if err := k.check(); err != nil {
-			return err
+	root, ok := unpad(page)
+	if !ok || !isNode(root) {
+		return k.fault(0, "is malformed")
+	}
+	return k.node(root, 0)
+}
+
+type child struct {
+	word    Word
+	subtree []byte
+}
+
+// shareChildren has threads check the root's children, and returns their number.
+func (k *checker) shareChildren(children table) (n uint64, err error) {
+	group, ctx := errgroup.WithContext(k.ctx)
+	batches := make(chan []child, 4*k.threads)
+	for range k.threads {
+		group.Go(func() error {
+			worker := &checker{checkJob: k.checkJob, ctx: ctx}
+			return worker.guarded(func() error { return worker.work(batches) })
+		})
+	}
+	var batch []child
+	send := func() error {
+		select {
+		case batches <- batch:
+			batch = nil
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
+	group.Go(func() error {
+		defer close(batches)
+		if err := k.guarded(func() error {
+			return k.table(children, 0, true, func(r *row, subtree []byte) error {
+				n++
+				// Only a subtree with pages of its own can be large.
+				if batch = append(batch, child{r.Key, subtree}); len(batch) < 64 && !(isNode(subtree) && subtree[0]&pagedChildren != 0) {
+					return nil
+				}
+				return send()
+			})
+		}); err != nil {
+			return err
+		}
+		return send()
+	})
+	err = group.Wait()
+	return n, err
+}
 
-	implied := &k.implied[depth]
-	defer implied.reset()
-	implied.sort()
-	next, leftmost := 0, k.Leftmost()
-	previous = None
-	for word, c := range k.Followers(0) {
-		var want change
-		if next < len(implied.keys) {
-			if w, sum := implied.at(next); w == word {
-				want, next = sum, next+1
+func (k *checker) work(batches <-chan []child) error {
+	for batch := range batches {
+		for _, c := range batch {
+			if err := k.child(0, c.word, c.subtree); err != nil {
+				return err
 			}
 		}
-		if k.kind != Derived || leftmost {
-			want.raw = int64(c.Raw)
-		}
-		if word <= previous || c == (Counts{}) || c != (Counts{uint64(want.raw), uint64(want.continuation)}) {
-			return k.fault(fmt.Sprintf("has follower %d out of place or miscounted", word))
-		}
-		previous = word
-		k.summarise(&found, word, c, 1)
-		if err := k.count(depth, word, c, leftmost, true); err != nil {
-			return err
-		}
 	}
-	if next < len(implied.keys) {
-		return k.fault("lacks a follower of its children")
-	}
-	if n := k.places[depth].node; n != nil && n.summary() != found {
-		return k.fault("has totals that its tables do not give")
+	return k.report()
+}
+
+// report hands over what a thread has found.
+func (k *checker) report() error {
+	k.reporting.Lock()
+	defer k.reporting.Unlock()
+	k.top.levels[0].implied.merge(k.levels[0].implied)
+	k.top.balance.entered.merge(k.balance.entered)
+	k.top.balance.left.merge(k.balance.left)
+	for i := range k.stats {
+		if k.top.stats[i].merge(&k.stats[i]); k.top.stats[i].Total < 0 {
+			return ErrOverflow
+		}
 	}
 	return nil
-}
-
-func (k *checker) checkBucket() (err error) {
-	records := k.places[k.depth].records
-	if len(records) == 0 || len(records) > k.bucketSize() {
-		return k.fault("has a malformed bucket")
-	}
-	order := k.byFollower(records)
-	k.derive(records, &order, k.depth, func(d int, r *record, c Counts) {
-		if err == nil {
-			err = k.visit(r.key[d-1])
-		}
-		if err == nil {
-			err = k.count(d, r.key[k.last], c, k.leftmost(r.key[:d]), d == k.depth)
-		}
-	})
-	return err
-}
-
-// count adds an n-gram to the statistics and, if asked, to its node's parent.
-func (k *checker) count(depth int, word Word, c Counts, leftmost, inform bool) error {
-	k.tally(&k.stats, depth, word, c, leftmost, 1)
-	if inform && depth > 0 && k.kind != Opaque {
-		k.implied[depth-1].add(word, k.inherited(int64(c.Raw), 1))
-	}
-	return k.visit(word)
-}
-
-func (k *checker) fault(what string) error {
-	return fmt.Errorf("the node for the reversed context %v %s", k.Path(), what)
 }
 
 // Touch reads every page of the trie exactly once, and little else.

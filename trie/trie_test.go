@@ -129,7 +129,7 @@ func (tr *trial) must(err error) {
 }
 
 func (tr *trial) verify(probe []Word) {
-	tr.must(tr.pages.Audit(func() error { return tr.trie.Check(tr.Context(), tr.pages, func(Word) error { return nil }) }))
+	tr.must(tr.pages.Audit(func() error { return tr.trie.Check(tr.Context(), tr.pages, 3, func(Word) error { return nil }) }))
 	tr.must(tr.pages.Audit(func() error { return tr.trie.Touch(tr.Context(), tr.pages) }))
 	if _, _, largest := tr.pages.Size(); largest > 8*tr.pageSize+4096 {
 		tr.Fatalf("a page has %d bytes", largest)
