@@ -275,12 +275,17 @@ func TestLongScriptsRunInConstantMemory(t *testing.T) {
 		heap = append(heap, int64(stats.HeapAlloc))
 	})
 	var script strings.Builder
+	warm := 0 // the first statements fill the session's bounded cache of models
 	for i := range 20_000 {
+		if i == 4000 {
+			warm = script.Len()
+		}
 		fmt.Fprintf(&script, "LET p = (PROB 'w%d' USING addk(k=%d));\n", i, i+1)
 	}
-	err := s.Run(t.Context(), "", io.MultiReader(measure, strings.NewReader(script.String()), measure), nil, nil)
+	first, rest := strings.NewReader(script.String()[:warm]), strings.NewReader(script.String()[warm:])
+	err := s.Run(t.Context(), "", io.MultiReader(first, measure, rest, measure), nil, nil)
 	runtime.KeepAlive(&script)
-	if err != nil || heap[1]-heap[0] > 512<<10 {
+	if err != nil || heap[1]-heap[0] > 128<<10 {
 		t.Errorf("the heap went from %v; the error is %v", heap, err)
 	}
 }
