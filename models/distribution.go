@@ -81,7 +81,8 @@ func (m *mixture) distribution(ctx context.Context, history []Word) (dist.Distri
 			return nil, err
 		}
 		if c.numbers != nil {
-			d = &dist.Widened{Narrow: d, Own: c.numbers, Wide: c.inMixture, Lacks: c.lacks}
+			wide := c.widening()
+			wide.Narrow, d = d, &wide
 		}
 		sum.Parts = append(sum.Parts, d)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gramdb/gramdb/models/internal/dist"
 	"github.com/gramdb/gramdb/store/text"
 )
 
@@ -76,14 +77,7 @@ func mixOver(vocabulary Vocabulary, spec Spec, parts []*Model) (_ *Model, err er
 			if c.numbers, err = translation(mix.vocabulary, part.Vocabulary()); err != nil {
 				return nil, err
 			}
-			c.inMixture = make([]Word, part.limit)
-			for word, own := range c.numbers {
-				if own == Unknown {
-					c.lacks = append(c.lacks, Word(word))
-				} else if own != None {
-					c.inMixture[own] = Word(word)
-				}
-			}
+			c.widening = sync.OnceValue(func() dist.Widened { return dist.Widen(c.numbers, c.limit) })
 		}
 		mix.components = append(mix.components, c)
 	}
@@ -142,9 +136,8 @@ type mixture struct {
 // A component is a model over its mixture's vocabulary.
 type component struct {
 	*Model
-	numbers      []Word // its number for each of the mixture's, or nil if the same
-	inMixture    []Word // and the reverse
-	lacks        []Word // the mixture's words that are Unknown to it
+	numbers      []Word              // its number for each of the mixture's, or nil if the same
+	widening     func() dist.Widened // of its distributions, if it has numbers
 	unknownShare float64
 }
 

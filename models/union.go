@@ -1,10 +1,10 @@
 package models
 
 import (
-	"bytes"
 	"cmp"
-	"iter"
 	"slices"
+
+	"github.com/gramdb/gramdb/store"
 )
 
 // A union is the words of two vocabularies. Those of the first keep their
@@ -21,15 +21,15 @@ func unite(first, other Vocabulary) (Vocabulary, error) {
 	if first == other {
 		return first, nil
 	}
-	fromOther, err := translation(other, first)
+	inFirst, err := translation(other, first)
 	if err != nil {
 		return nil, err
 	}
-	u := &union{Vocabulary: first, other: other, fromOther: fromOther}
-	for id := Unknown + 1; id < other.Limit(); id++ {
-		if fromOther[id] == Unknown {
-			fromOther[id] = u.Limit()
-			u.extra = append(u.extra, id)
+	u := &union{Vocabulary: first, other: other, fromOther: slices.Clone(inFirst), extra: make([]Word, 0, other.Size())}
+	for id, limit := int(Unknown+1), first.Limit(); id < len(inFirst); id++ {
+		if inFirst[id] == Unknown {
+			u.fromOther[id] = limit + Word(len(u.extra))
+			u.extra = append(u.extra, Word(id))
 		}
 	}
 	if len(u.extra) == 0 {
@@ -73,77 +73,82 @@ func (u *union) HasUnknown() (bool, error) {
 }
 
 // translation maps the numbers of one vocabulary to those of another: to Unknown
-// for a word that it lacks, and to None for a number that is not in use.
+// for a word that it lacks, and to None for a number that is not in use. Unions
+// go by their halves, so a snapshot compares two corpora's spellings only once.
+// The table may be shared.
 func translation(from, to Vocabulary) ([]Word, error) {
-	table := make([]Word, from.Limit())
-	copy(table, []Word{None, Begin, End, Unknown})
-	if from == to && from.Size() == len(table)-int(End) { // every number is in use
-		for word := range table {
-			table[word] = Word(word)
-		}
-		return table, nil
-	}
 	if u, ok := from.(*union); ok {
-		return u.translation(to)
+		return u.translateTo(to)
 	}
-	return table, join(from, to, "", func(_ []byte, a, b Word) bool {
-		if a != None {
-			table[a] = cmp.Or(b, Unknown)
-		}
-		return true
-	})
+	if u, ok := to.(*union); ok {
+		return u.translateFrom(from)
+	}
+	a, b := corpusOf(from), corpusOf(to)
+	if a == nil || b == nil {
+		return compare(from, to)
+	}
+	type translated struct{ to *store.Corpus }
+	return store.Memo(a, translated{b}, func() ([]Word, error) { return compare(from, to) })
 }
 
-// translation goes by the union's halves, and compares no spellings that unite has.
-func (u *union) translation(to Vocabulary) (table []Word, err error) {
-	if to == u.other {
-		table, err = translation(u.Vocabulary, u.Vocabulary)
+// corpusOf returns the corpus or table that holds a vocabulary, or nil.
+func corpusOf(v Vocabulary) *store.Corpus {
+	if m, ok := v.(*imported); ok {
+		return m.Corpus
+	}
+	c, _ := v.(*store.Corpus)
+	return c
+}
+
+func (u *union) translateTo(to Vocabulary) ([]Word, error) {
+	first := to
+	if to == u.other || to == u { // unite has the shared words already
+		first = u.Vocabulary
+	}
+	head, err := translation(u.Vocabulary, first)
+	if err != nil {
+		return nil, err
+	}
+	table := append(make([]Word, 0, u.Limit()), head...)
+	switch to {
+	case u:
+		for range u.extra {
+			table = append(table, Word(len(table)))
+		}
+	case u.Vocabulary:
+		for range u.extra {
+			table = append(table, Unknown)
+		}
+	case u.other:
 		for word := range table {
 			table[word] = min(table[word], Unknown)
 		}
-		table = append(table, u.extra...)
+		table = table[:u.Limit()]
 		for own, word := range u.fromOther {
 			if word != None {
 				table[word] = Word(own)
 			}
 		}
-		return table, err
+	default:
+		others, err := translation(u.other, to)
+		if err != nil {
+			return nil, err
+		}
+		for _, own := range u.extra {
+			table = append(table, others[own])
+		}
 	}
-	if table, err = translation(u.Vocabulary, to); err != nil || to == u.Vocabulary {
-		return append(table, slices.Repeat([]Word{Unknown}, len(u.extra))...), err
-	}
-	others, err := translation(u.other, to)
-	for i := 0; i < len(u.extra) && err == nil; i++ {
-		table = append(table, others[u.extra[i]])
-	}
-	return table, err
+	return table, nil
 }
 
-// join visits the words of two vocabularies that begin with prefix, in byte
-// order, with their numbers in each or None.
-func join(a, b Vocabulary, prefix string, visit func(word []byte, inA, inB Word) bool) error {
-	if a.Size() < b.Size() { // each word of b costs a switch of goroutines
-		return join(b, a, prefix, func(word []byte, inB, inA Word) bool { return visit(word, inA, inB) })
-	}
-	var errB error
-	next, stop := iter.Pull2(func(yield func([]byte, Word) bool) { errB = b.EachWord(prefix, yield) })
-	defer stop()
-	wordB, idB, moreB := next()
-	going := true
-	errA := a.EachWord(prefix, func(word []byte, id Word) bool {
-		for ; going && moreB && bytes.Compare(wordB, word) < 0; wordB, idB, moreB = next() {
-			going = visit(wordB, None, idB)
+func (u *union) translateFrom(from Vocabulary) ([]Word, error) {
+	inFirst, errFirst := translation(from, u.Vocabulary)
+	inOther, errOther := translation(from, u.other)
+	table := slices.Clone(inFirst)
+	for word, own := range inOther {
+		if own > Unknown && errFirst == nil {
+			table[word] = u.fromOther[own]
 		}
-		if !moreB || !bytes.Equal(wordB, word) {
-			going = going && visit(word, id, None)
-			return going
-		}
-		going = going && visit(word, id, idB)
-		wordB, idB, moreB = next()
-		return going
-	})
-	for ; going && moreB && errA == nil; wordB, idB, moreB = next() {
-		going = visit(wordB, None, idB)
 	}
-	return cmp.Or(errA, errB)
+	return table, cmp.Or(errFirst, errOther)
 }

@@ -95,6 +95,19 @@ type Widened struct {
 	Lacks  []trie.Word // the words that are Unknown to it, <unk> among them
 }
 
+// Widen returns a Widened that lacks only Narrow, whose numbers are below limit.
+func Widen(own []trie.Word, limit trie.Word) Widened {
+	w := Widened{Own: own, Wide: make([]trie.Word, limit)}
+	for word, number := range own {
+		if number == trie.Unknown {
+			w.Lacks = append(w.Lacks, trie.Word(word))
+		} else if number != trie.None {
+			w.Wide[number] = trie.Word(word)
+		}
+	}
+	return w
+}
+
 // lacking returns the probability of each word of Lacks.
 func (w *Widened) lacking() float64 {
 	prob, _ := w.Narrow.at(trie.Unknown)
