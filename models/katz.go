@@ -1,7 +1,6 @@
 package models
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -40,9 +39,10 @@ type katzMemo struct {
 
 // A katzReader works out nodes, and keeps the last one of each depth.
 type katzReader struct {
-	upper, lower *trie.Cursor
-	contexts     [trie.MaxOrder]State
-	nodes        [trie.MaxOrder]katzNode
+	*trie.Cursor
+	contexts [trie.MaxOrder]State
+	nodes    [trie.MaxOrder]katzNode
+	kept     []Word // the followers of the context at hand that keep a count
 }
 
 func smoothKatz(n *ngram, _ Spec) error {
@@ -50,7 +50,7 @@ func smoothKatz(n *ngram, _ Spec) error {
 	for depth := range n.order {
 		k.kept[depth] = goodTuring(n.corpus.Stats(depth+1).Raw, depth+1)
 	}
-	k.readers.New = func() any { return &katzReader{upper: n.corpus.Cursor(), lower: n.corpus.Cursor()} }
+	k.readers.New = func() any { return &katzReader{Cursor: n.corpus.Cursor()} }
 	// A word without a count is given 1.
 	unigrams := n.corpus.Stats(1)
 	k.root.total = float64(unigrams.Total) + float64(int64(n.corpus.Size())-unigrams.Raw.Distinct())
@@ -109,7 +109,7 @@ func (k *katz) node(context []Word, l *trie.Level) katzNode {
 	r := k.readers.Get().(*katzReader)
 	defer k.readers.Put(r)
 	node := k.recall(r, context, l.Distinct())
-	if err := cmp.Or(r.upper.Err(), r.lower.Err()); err != nil {
+	if err := r.Err(); err != nil {
 		k.fail(err)
 	}
 	return node
@@ -131,7 +131,7 @@ func (k *katz) recall(r *katzReader, context []Word, followers uint64) katzNode 
 		k.known.RUnlock()
 	}
 	if node.total == 0 {
-		if node = k.compute(r, context, followers); followers >= worthKeeping && r.upper.Err() == nil && r.lower.Err() == nil {
+		if node = k.compute(r, context, followers); followers >= worthKeeping && r.Err() == nil {
 			k.known.Lock()
 			if len(k.known.nodes) == mostKept {
 				clear(k.known.nodes)
@@ -166,30 +166,37 @@ func (k *katz) unigrams(root *trie.Cursor, followers uint64) []uint64 {
 
 func (k *katz) compute(r *katzReader, context []Word, followers uint64) katzNode {
 	depth := len(context)
-	r.lower.Seek(context[1:])
-	below, _ := r.lower.Totals()
-	// In text, what is kept here is kept in the shorter context too, so that is
-	// one look-up. A count table may have words that back off there.
 	var total, kept, keptBelow float64
-	var missing []Word
-	words, countBelow := 0, r.lower.Count
-	if depth == 1 {
-		if counts := k.unigrams(r.lower, followers); counts != nil {
-			countBelow = func(word Word) uint64 { return counts[word] }
-		}
-	}
-	r.upper.Seek(context)
-	for word, counts := range r.upper.Followers(0) {
+	words := r.kept[:0]
+	r.Seek(context)
+	for word, counts := range r.Followers(0) {
 		total += float64(counts.Raw)
 		if c := k.keep(depth, counts.Raw); c > 0 {
-			lower := k.keep(depth-1, countBelow(word))
-			if words, kept, keptBelow = words+1, kept+c, keptBelow+lower; lower == 0 {
-				missing = append(missing, word)
-			}
+			words, kept = append(words, word), kept+c
 		}
 	}
-	if words == k.corpus.Size() {
+	if r.kept = words; len(words) == k.corpus.Size() {
 		return katzNode{total: kept}
+	}
+	// In text, what is kept here is kept in the shorter context too, so that is
+	// one look-up. A count table may have words that back off there.
+	r.Seek(context[1:])
+	below, _ := r.Totals()
+	var unigrams []uint64
+	if depth == 1 {
+		unigrams = k.unigrams(r.Cursor, followers)
+	}
+	var missing []Word
+	for _, word := range words {
+		var lower float64
+		if unigrams != nil {
+			lower = float64(unigrams[word])
+		} else {
+			lower = k.keep(depth-1, r.Count(word))
+		}
+		if keptBelow += lower; lower == 0 {
+			missing = append(missing, word)
+		}
 	}
 	if kept == total {
 		total++
@@ -207,9 +214,9 @@ func (k *katz) compute(r *katzReader, context []Word, followers uint64) katzNode
 
 // prob follows a word's backoff path from a context that is in the trie.
 func (k *katz) prob(r *katzReader, context []Word, word Word) float64 {
-	r.lower.Seek(context)
-	all, _ := r.lower.Totals()
-	kept := k.keep(len(context), r.lower.Count(word))
+	r.Seek(context)
+	all, _ := r.Totals()
+	kept := k.keep(len(context), r.Count(word))
 	switch node := k.recall(r, context, all.Distinct()); {
 	case kept > 0:
 		return kept / node.total
