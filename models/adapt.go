@@ -2,6 +2,7 @@ package models
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/gramdb/gramdb/models/internal/family"
 	"github.com/gramdb/gramdb/store"
@@ -19,12 +20,9 @@ func buildAdaptive(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 	if len(spec.Parts) != 1 {
 		return nil, fmt.Errorf("adapt takes one trained rnn, not %d models", len(spec.Parts))
 	}
-	rate, err := spec.positive("rate", 0.004, 1)
-	if err != nil {
-		return nil, err
-	}
-	every, err := spec.count("every", 10)
-	if err != nil {
+	o := spec.options()
+	rate, every := o.Positive("rate", 0.004, 1), o.Int("every", 10, 1, math.MaxInt32)
+	if err := o.Err(); err != nil {
 		return nil, err
 	} else if every > mostBetweenSteps {
 		return nil, fmt.Errorf("the every of adapt must be at most %d, not %d", mostBetweenSteps, every)

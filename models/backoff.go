@@ -60,9 +60,9 @@ func (a addK) terms(_ []Word, longest bool, l *trie.Level) (discount, direct, we
 }
 
 func smoothAddK(n *ngram, spec Spec) error {
-	k, err := spec.positive("k", 1, 1e18)
-	n.rule, n.minds = addK{k * float64(n.corpus.Size())}, true
-	return err
+	o := spec.options()
+	n.rule, n.minds = addK{o.Positive("k", 1, 1e18) * float64(n.corpus.Size())}, true
+	return o.Err()
 }
 
 // stupid is the backoff of Brants et al. (2007). An unknown word backs off once
@@ -83,7 +83,7 @@ func smoothStupid(n *ngram, spec Spec) error {
 	if n.corpus.Tokens() == 0 {
 		return fmt.Errorf("stupid backs off to the counts of single words, and corpus %q has none; import them, or use wb or kn", n.corpus.Name())
 	}
-	alpha, err := spec.positive("alpha", 0.4, 1)
-	n.rule, n.minds = stupid{alpha}, true
-	return err
+	o := spec.options()
+	n.rule, n.minds = stupid{o.Positive("alpha", 0.4, 1)}, true
+	return o.Err()
 }

@@ -1,8 +1,10 @@
 package models
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -92,12 +94,10 @@ func build(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 // counted is a kind of n-gram model over one corpus.
 func counted(smooth smoothing, options ...string) kind {
 	return kind{append([]string{"order"}, options...), func(snapshot *store.Snapshot, spec Spec) (*Model, error) {
+		o := spec.options()
+		order := o.Int("order", 0, 1, math.MaxInt32)
 		c, err := snapshot.Corpus(spec.Corpus)
-		if err != nil {
-			return nil, err
-		}
-		order, err := spec.count("order", 0)
-		if err != nil {
+		if err = cmp.Or(err, o.Err()); err != nil {
 			return nil, err
 		}
 		return newCounted(c, order, spec, smooth)
@@ -105,8 +105,9 @@ func counted(smooth smoothing, options ...string) kind {
 }
 
 func buildMixture(snapshot *store.Snapshot, spec Spec) (_ *Model, err error) {
-	if level := spec.option("level", "word"); level != "word" && level != "sentence" {
-		return nil, fmt.Errorf(`the level of mix must be "word" or "sentence", not %s`, literal(level))
+	o := spec.options()
+	if o.Text("level", "word", "word", "sentence"); o.Err() != nil {
+		return nil, o.Err()
 	}
 	parts := make([]*Model, len(spec.Parts))
 	for i, part := range spec.Parts {

@@ -1,8 +1,10 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/gramdb/gramdb/models/internal/dist"
@@ -16,12 +18,10 @@ type cache struct {
 }
 
 func buildCache(snapshot *store.Snapshot, spec Spec) (*Model, error) {
+	o := spec.options()
+	size := o.Int("size", 200, 1, math.MaxInt32)
 	c, err := snapshot.Corpus(spec.Corpus)
-	if err != nil {
-		return nil, err
-	}
-	size, err := spec.count("size", 200)
-	if err != nil {
+	if err = cmp.Or(err, o.Err()); err != nil {
 		return nil, err
 	}
 	spec.Corpus = c.Name()

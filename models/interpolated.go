@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gramdb/gramdb/models/internal/family"
 	"github.com/gramdb/gramdb/trie"
 )
 
@@ -28,9 +29,10 @@ func smoothUniform(n *ngram, _ Spec) error {
 }
 
 func smoothJM(n *ngram, spec Spec) error {
-	lambdas, isList := asList(spec.Options["lambda"])
+	o := spec.options()
+	lambdas, isList := family.List(spec.Options["lambda"])
 	if !isList {
-		lambdas = slices.Repeat([]any{spec.option("lambda", 0.5)}, n.order)
+		lambdas = slices.Repeat([]any{o.Number("lambda", 0.5, 0, 1)}, n.order)
 	}
 	if len(lambdas) != n.order {
 		return fmt.Errorf("jm of order %d needs one lambda, or one for each order from the lowest, not %d", n.order, len(lambdas))
@@ -38,12 +40,12 @@ func smoothJM(n *ngram, spec Spec) error {
 	jm := make(jelinekMercer, n.order)
 	for i, lambda := range lambdas {
 		var ok bool
-		if jm[i], ok = number(lambda); !ok || jm[i] < 0 || jm[i] > 1 {
+		if jm[i], ok = family.Within(lambda, 0, 1); !ok {
 			return fmt.Errorf("a lambda of jm must be a number from 0 to 1, not %s", literal(lambda))
 		}
 	}
 	n.formula = jm
-	return nil
+	return o.Err()
 }
 
 // wittenBell counts each distinct follower once more, as an event that was new.
@@ -62,7 +64,8 @@ func smoothWB(n *ngram, _ Spec) error {
 // smoothAbsolute takes one discount from every count of an order, by default
 // the estimate of Ney, Essen and Kneser (1994).
 func smoothAbsolute(n *ngram, spec Spec) error {
-	d, err := spec.positive("discount", 0.5, 1)
+	o := spec.options()
+	d := o.Positive("discount", 0.5, 1)
 	var discounts kneserNey
 	for depth := range n.order {
 		discounts[depth] = [4]float64{0, d, d, d}
@@ -72,5 +75,5 @@ func smoothAbsolute(n *ngram, spec Spec) error {
 		}
 	}
 	n.formula = &discounts
-	return err
+	return o.Err()
 }

@@ -12,10 +12,7 @@ import (
 )
 
 func buildScores(snapshot *store.Snapshot, spec Spec) (*Model, error) {
-	files, isList := asList(spec.Options["file"])
-	if !isList {
-		files = []any{spec.Options["file"]}
-	}
+	files, _ := family.List(spec.Options["file"])
 	var sources []text.Source
 	for _, file := range files {
 		if path, _ := file.(string); path != "" {

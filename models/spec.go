@@ -3,12 +3,12 @@ package models
 import (
 	"fmt"
 	"maps"
-	"math"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/gramdb/gramdb/models/internal/family"
 )
 
 // A Spec describes a model without being tied to a snapshot, so that the model
@@ -51,54 +51,9 @@ func (s Spec) with(name string, value any) Spec {
 	return s
 }
 
-func (s Spec) option(name string, fallback any) any {
-	if value := s.Options[name]; value != nil {
-		return value
-	}
-	return fallback
-}
-
-func number(value any) (float64, bool) {
-	switch v := reflect.ValueOf(value); {
-	case v.CanInt():
-		return float64(v.Int()), true
-	case v.CanUint():
-		return float64(v.Uint()), true
-	case v.CanFloat():
-		return v.Float(), !math.IsNaN(v.Float())
-	}
-	return 0, false
-}
-
-// asList returns the elements of any slice.
-func asList(value any) (list []any, ok bool) {
-	v := reflect.ValueOf(value)
-	if v.Kind() != reflect.Slice {
-		return nil, false
-	}
-	for i := range v.Len() {
-		list = append(list, v.Index(i).Interface())
-	}
-	return list, true
-}
-
-// positive returns an option that is a number above 0.
-func (s Spec) positive(name string, fallback, most float64) (float64, error) {
-	if v, ok := number(s.option(name, fallback)); ok && v > 0 && v <= most {
-		return v, nil
-	}
-	return 0, fmt.Errorf("the %s of %s must be a number above 0 and at most %g, not %s", name, s.Kind, most, literal(s.Options[name]))
-}
-
-// count returns an option that is a positive whole number.
-func (s Spec) count(name string, fallback int) (int, error) {
-	if s.Options[name] == nil {
-		return fallback, nil
-	}
-	if v, ok := number(s.Options[name]); ok && v >= 1 && v <= math.MaxInt32 && v == math.Trunc(v) {
-		return int(v), nil
-	}
-	return 0, fmt.Errorf("the %s of %s must be a whole number from 1 up, not %s", name, s.Kind, literal(s.Options[name]))
+// options returns a reader of the spec's options, which leaves them as they are.
+func (s Spec) options() *family.Options {
+	return &family.Options{Kind: s.Kind, Values: maps.Clone(s.Options)}
 }
 
 // String writes the spec in the query language.
@@ -139,7 +94,7 @@ func literal(value any) string {
 	case float64:
 		return strconv.FormatFloat(v, 'g', -1, 64)
 	}
-	if values, ok := asList(value); ok {
+	if values, ok := family.List(value); ok {
 		return list(values)
 	}
 	return fmt.Sprint(value)

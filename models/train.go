@@ -123,7 +123,7 @@ func (t Training) misfit(snapshot *store.Snapshot, s Spec) error {
 		if !direct || part.Name != "" || len(part.Parts) > 0 || t.Kind != "rnn" && t.Kind != "maxent" {
 			continue
 		}
-		options := family.Options{Kind: t.Kind, Values: maps.Clone(t.Options)}
+		options := Spec{Kind: t.Kind, Options: t.Options}.options()
 		rules := options.Rules()
 		if other, err := assemble(snapshot, part); err == nil && options.Err() == nil {
 			if err := checkRules(Named(t.Name), rules, other); err != nil {

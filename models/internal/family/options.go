@@ -3,17 +3,18 @@ package family
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/gramdb/gramdb/store/text"
 )
 
-// Options are the settings of a training. Each method returns one, or its
+// Options are the settings of a model or a training. Each method returns one, or its
 // fallback if it is absent or wrong; Err then reports the first wrong one. A
 // fallback that is not zero is recorded in Values, which SHOW MODELS lists.
 type Options struct {
 	Kind   string
-	Values map[string]any // float64, string, bool or []any; from Go, int and []int too
+	Values map[string]any // numbers, strings, booleans and slices of them
 	err    error
 }
 
@@ -58,23 +59,43 @@ func (o *Options) reject(name, need string) {
 	o.err = fmt.Errorf("the option %s of %s must be %s, not %v", name, o.Kind, need, given)
 }
 
-func within(value any, least, most float64) (float64, bool) {
-	if i, ok := value.(int); ok {
-		value = float64(i)
+// Within returns a value that is a number of any type, from least to most.
+func Within(value any, least, most float64) (f float64, ok bool) {
+	v := reflect.ValueOf(value)
+	if !v.CanInt() && !v.CanUint() && !v.CanFloat() {
+		return 0, false
 	}
-	f, ok := value.(float64)
-	return f, ok && f >= least && f <= most
+	f = v.Convert(reflect.TypeFor[float64]()).Float()
+	return f, f >= least && f <= most
+}
+
+// List returns the elements of any slice, or else the value alone.
+func List(value any) (list []any, isSlice bool) {
+	v := reflect.ValueOf(value)
+	if v.Kind() != reflect.Slice {
+		return []any{value}, false
+	}
+	for i := range v.Len() {
+		list = append(list, v.Index(i).Interface())
+	}
+	return list, true
 }
 
 func whole(value any, least, most int) (int, bool) {
-	f, ok := within(value, float64(least), float64(most))
+	f, ok := Within(value, float64(least), float64(most))
 	return int(f), ok && f == math.Trunc(f)
 }
 
 // Number returns a number from least to most.
 func (o *Options) Number(name string, fallback, least, most float64) float64 {
 	need := fmt.Sprintf("a number from %g to %g", least, most)
-	return get(o, name, fallback, need, func(v any) (float64, bool) { return within(v, least, most) })
+	return get(o, name, fallback, need, func(v any) (float64, bool) { return Within(v, least, most) })
+}
+
+// Positive returns a number above 0, up to most.
+func (o *Options) Positive(name string, fallback, most float64) float64 {
+	need := fmt.Sprintf("a number above 0 and at most %g", most)
+	return get(o, name, fallback, need, func(v any) (float64, bool) { return Within(v, math.SmallestNonzeroFloat64, most) })
 }
 
 // Int returns a whole number from least to most.
@@ -85,18 +106,10 @@ func (o *Options) Int(name string, fallback, least, most int) int {
 
 // Ints returns a list of distinct whole numbers from least to most. One alone is a list too.
 func (o *Options) Ints(name string, least, most int) (list []int) {
-	var items []any
-	switch v := o.Values[name].(type) {
-	case nil:
-	case []any:
-		items = v
-	case []int:
-		for _, item := range v {
-			items = append(items, item)
-		}
-	default:
-		items = []any{v}
+	if !o.Has(name) {
+		return nil
 	}
+	items, _ := List(o.Values[name])
 	for _, item := range items {
 		n, ok := whole(item, least, most)
 		if !ok || slices.Contains(list, n) {
