@@ -162,11 +162,13 @@ func (e *export) scan(ctx context.Context, low, top int) (err error) {
 		})
 	}
 	err = group.Wait()
+	var closing errgroup.Group // each pile has a last chunk to sort
 	for _, p := range piles {
-		// A sorter's own failure is the cause of the cancellation that the others saw.
-		if closeErr := p.Close(); closeErr != nil && (err == nil || errors.Is(err, context.Canceled)) {
-			err = closeErr
-		}
+		closing.Go(p.Close)
+	}
+	// A sorter's own failure is the cause of the cancellation that the others saw.
+	if closeErr := closing.Wait(); closeErr != nil && (err == nil || errors.Is(err, context.Canceled)) {
+		err = closeErr
 	}
 	return err
 }
