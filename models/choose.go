@@ -27,13 +27,14 @@ func (m *Model) Choose(ctx context.Context, pattern string, fragment bool) ([]Ch
 	if err != nil {
 		return nil, err
 	}
-	totals, at := make([]Total, len(texts)), 0
+	choices, at := make([]Choice, len(texts)), 0
 	opts := ReadOptions{Records: true, NoBegin: fragment, NoEnd: fragment}
 	_, err = m.Read(ctx, opts, []text.Source{text.String(strings.Join(texts, "\n"))}, func(blocks []*Scored) error {
 		for _, b := range blocks {
 			from := 0
 			for _, record := range b.Records {
-				totals[at].Add(b.Total(from, record.End))
+				choices[at].Text = texts[at]
+				choices[at].Log10 += b.Total(from, record.End).Log10
 				if from = record.End; !record.Continues {
 					at++
 				}
@@ -43,10 +44,6 @@ func (m *Model) Choose(ctx context.Context, pattern string, fragment bool) ([]Ch
 	})
 	if err != nil {
 		return nil, err
-	}
-	choices := make([]Choice, len(texts))
-	for i, t := range totals {
-		choices[i].Sentence = Sentence{texts[i], t.Log10}
 	}
 	slices.SortFunc(choices, func(a, b Choice) int {
 		if a.Log10 != b.Log10 {

@@ -139,13 +139,15 @@ func (e *expansion) multiply(slots [][]string) ([]string, error) {
 	}
 	e.budget -= int64(ways * size)
 	texts := make([]string, int(ways))
-	var buf []byte
+	var all strings.Builder
+	all.Grow(int(ways*(size-choiceCost)) + 1)
 	for i := range texts {
-		rest := i
+		start, rest := all.Len(), i
 		for _, slot := range slots {
-			buf, rest = append(buf, slot[rest%len(slot)]...), rest/len(slot)
+			all.WriteString(slot[rest%len(slot)])
+			rest /= len(slot)
 		}
-		texts[i], buf = string(buf), buf[:0]
+		texts[i] = all.String()[start:]
 	}
 	return texts, nil
 }
