@@ -68,33 +68,45 @@ func (s *Snapshot) checkContents(ctx context.Context, live []uint64) (err error)
 	return err
 }
 
+// wordBits is a set of words that is safe for concurrent use.
+type wordBits []atomic.Uint32
+
+func newWordBits(limit trie.Word) wordBits { return make(wordBits, limit/32+1) }
+
+func (s wordBits) has(id trie.Word) bool { return s[id/32].Load()>>(id%32)&1 != 0 }
+
+func (s wordBits) add(id trie.Word) {
+	if !s.has(id) { // spares threads from fighting over common words
+		s[id/32].Or(1 << (id % 32))
+	}
+}
+
 func (c *corpusState) check(ctx context.Context, pages paged.Reader, threads int) error {
 	for _, index := range []paged.Index{c.Vocabulary.Numbers, c.Vocabulary.Spellings} {
 		if err := (paged.Map{Pages: pages, Index: index}).Check(); err != nil {
 			return err
 		}
 	}
-	spelled, counted := make([]bool, c.Vocabulary.Limit()), make([]atomic.Bool, c.Vocabulary.Limit())
+	limit := c.Vocabulary.Limit()
+	spelled, counted := newWordBits(limit), newWordBits(limit)
 	for marker := trie.Begin; marker < trie.FirstWord; marker++ {
-		spelled[marker] = true
+		spelled.add(marker)
 	}
-	if err := c.Vocabulary.Check(ctx, pages, func(id trie.Word) { spelled[id] = true }); err != nil {
+	if err := c.Vocabulary.Check(ctx, pages, spelled.add); err != nil {
 		return err
 	}
 	err := c.Trie.Check(ctx, pages, threads, func(id trie.Word) error {
-		if int(id) >= len(spelled) || !spelled[id] {
+		if id >= limit || !spelled.has(id) {
 			return fmt.Errorf("word %d is counted, but has no spelling", id)
 		}
-		if !counted[id].Load() {
-			counted[id].Store(true)
-		}
+		counted.add(id)
 		return nil
 	})
 	if err != nil || c.Trie.Kind == trie.Opaque {
 		return err
 	}
-	for id := trie.FirstWord; int(id) < len(spelled); id++ {
-		if spelled[id] && !counted[id].Load() {
+	for id := trie.FirstWord; id < limit; id++ {
+		if spelled.has(id) && !counted.has(id) {
 			return fmt.Errorf("word %d has a spelling, but is in no n-gram", id)
 		}
 	}
