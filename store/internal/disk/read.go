@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"math/bits"
 	"path/filepath"
 	"strings"
@@ -25,7 +26,13 @@ func (g *segment) load(id uint64) ([]byte, error) {
 		return nil, ErrClosed
 	}
 	defer g.release()
-	if g.misses.Add(1) > max(g.pages/16, 256) && g.end-g.first <= uint64(len(g.cache)) {
+	misses := g.misses.Add(1)
+	if misses == 1 {
+		g.findFirstLog()
+	} else if misses > pointReads {
+		g.ahead.widen()
+	}
+	if misses > max(g.pages/16, pointReads) && g.end-g.first <= uint64(len(g.cache)) {
 		g.loadNeighbours(id)
 		if p := g.slot(id).Load(); p != nil && p.id == id {
 			return p.data, nil
@@ -36,6 +43,15 @@ func (g *segment) load(id uint64) ([]byte, error) {
 		g.slot(id).Store(&page{id, data})
 	}
 	return data, err
+}
+
+// findFirstLog shows the read-ahead all of the first log, by way of its first
+// value. That lies beside the header, which opening has read already.
+func (g *segment) findFirstLog() {
+	g.scanRange(0, freedID, func(_ uint64, read func() ([]byte, error)) error {
+		read()
+		return io.EOF
+	})
 }
 
 // loadNeighbours caches about 16 pages around id, at a fraction of the cost of a
@@ -71,7 +87,7 @@ func (g *segment) read(id uint64) (data []byte, err error) {
 		item, err := g.txn.Get(keyOf(id))
 		if err == nil {
 			suspect = ".vlog"
-			data, err = pageOf(item)
+			data, err = g.pageOf(item)
 		}
 		return err
 	})
@@ -82,8 +98,9 @@ func (g *segment) read(id uint64) (data []byte, err error) {
 }
 
 // pageOf verifies a value. Badger reports a failed read as an empty one.
-func pageOf(item *badger.Item) (data []byte, err error) {
+func (g *segment) pageOf(item *badger.Item) (data []byte, err error) {
 	err = item.Value(func(value []byte) error {
+		g.ahead.before(value)
 		n := len(value) - crcSize
 		if n < 0 || checksum(checksum(0, item.Key()), value[:n]) != binary.LittleEndian.Uint32(value[n:]) {
 			return errors.New("its checksum does not match")
@@ -118,6 +135,7 @@ type pageVisitor func(id uint64, read func() ([]byte, error)) error
 func (g *segment) scan(visit pageVisitor) error {
 	// An iterator stops or skips without a word at a damaged block, so count.
 	missing := g.pages
+	g.ahead.widen()
 	err := g.scanRange(0, freedID, func(id uint64, read func() ([]byte, error)) error {
 		missing--
 		return visit(id, read)
@@ -134,7 +152,7 @@ func (g *segment) scanRange(from, to uint64, visit pageVisitor) error {
 	var id uint64
 	next := func() error { it.Next(); return nil }
 	read := func() (data []byte, err error) {
-		if err := shielded(func() error { data, err = pageOf(it.Item()); return err }); err != nil {
+		if err := shielded(func() error { data, err = g.pageOf(it.Item()); return err }); err != nil {
 			return nil, g.damage(".vlog", fmt.Errorf("page %d: %w", id, err))
 		}
 		return data, nil

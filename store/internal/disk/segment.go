@@ -40,6 +40,7 @@ type segment struct {
 	refs    atomic.Int64
 	misses  atomic.Int64
 	damaged atomic.Bool
+	ahead   readAhead
 }
 
 type page struct {

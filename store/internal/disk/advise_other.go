@@ -1,0 +1,8 @@
+//go:build !linux
+
+package disk
+
+// Other systems are given no hints.
+
+func adviseScattered([]byte, bool) {}
+func adviseSoon([]byte)            {}
