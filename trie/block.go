@@ -15,8 +15,8 @@ import (
 //	data    the rows' bytes, end to end
 //
 // For a follower, a and b are its raw and continuation counts. For a child, a is
-// where in the block its subtree starts, and one more a ends the last. A search compares 16 low bytes at once,
-// and so reads little more than the row that it wants.
+// where in the block its subtree starts, and one more a ends the last. A search
+// compares 16 low bytes at once, and so reads little more than the row that it wants.
 
 const (
 	blockHeader = 4
@@ -58,53 +58,6 @@ func (b block) find(key Word) (bit uint) {
 	}
 }
 
-// enter takes lanes from blocks of children to their keys' subtrees, and lists those
-// that found one. It is find and data without a branch, and leaves to those the
-// few lanes that the first row with the right low byte does not settle.
-func (ps *probes) enter(lanes []uint8, found *laneList) {
-	for _, lane := range lanes {
-		p := &ps[lane%Lanes]
-		b, lows := blockAt(p.addr), uint64(p.key&255)*eachByte
-		x, y := b.load(blockHeader)^lows, b.load(blockHeader+8)^lows
-		// Row i is at bit 8i+3, and row 8+i at bit 8i+7. A borrow can set a bit wrongly,
-		// but not the lowest.
-		equal := ((x-eachByte)&^x&topBits>>4 | (y-eachByte)&^y&topBits) & firstRows[b.rows()%(2*blockRows)]
-		unsure := equal&(equal-1) | uint64(b.rows()+blockRows-1)/(2*blockRows)
-		aWidth, highWidth := b.aWidth(), b.highWidth()
-		bit := 8*(blockHeader+b.rows()) + uint(rowOfBit[bits.TrailingZeros64(equal)])*(aWidth+highWidth)
-		row := b.load(bit>>3) >> (bit & 7)
-		start, end := row&lowBits[aWidth], b.narrow(bit+aWidth+highWidth, aWidth)
-		hit := one(equal != 0) & one(Word(row>>aWidth&lowBits[highWidth]) == p.key>>8)
-		if unsure&(hit-1) != 0 {
-			p.enter(lane, found)
-			continue
-		}
-		p.addr, p.size = b.plus(uint(start&-hit)), uint16(end-start)
-		found.add(lane, hit)
-	}
-}
-
-func (p *probe) enter(lane uint8, found *laneList) {
-	b := blockAt(p.addr)
-	if bit := b.find(p.key); bit != 0 {
-		start, end := b.data(bit)
-		p.addr, p.size = b.plus(start), uint16(end-start)
-		found.add(lane, 1)
-	}
-}
-
-// These say which row each bit of a comparison is, and which bits a block has.
-var rowOfBit, firstRows = func() (rows [65]uint8, masks [2 * blockRows]uint64) {
-	for i := range blockRows {
-		bit := i%8*8 + i/8*4 + 3
-		rows[bit] = uint8(i)
-		for n := i + 1; n < len(masks); n++ {
-			masks[n] |= 1 << bit
-		}
-	}
-	return rows, masks
-}()
-
 // counts reads the follower whose row starts at bit.
 func (b block) counts(bit uint) Counts {
 	return Counts{b.field(bit, b.aWidth()), b.field(bit+b.aWidth()+b.highWidth(), b.bWidth())}
@@ -123,6 +76,7 @@ func appendBlock(dst []byte, rows []row, base Word, data []byte, start uint32) [
 		a, b = a|rows[i].A, b|rows[i].B
 	}
 	highWidth, aWidth, bWidth := uint(bits.Len32((last.Key-base)>>8)), uint(bits.Len64(a)), uint(bits.Len64(b))
+	// A child's a must hold the end of the data, which moves as a widens.
 	var offset uint32 // of the next row's bytes
 	for size := last.End - start; size > 0 && (offset == 0 || (offset+size)>>aWidth > 0); {
 		aWidth = max(aWidth+1, uint(bits.Len32(size)))

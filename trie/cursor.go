@@ -178,42 +178,6 @@ func (c *Cursor) Totals() (raw, continuation Totals) {
 	return s.raw, s.continuation
 }
 
-// Leftmost reports whether no word can extend the context: it starts at Begin
-// or is as long as the trie allows. Adjusted counts are raw counts there.
-func (c *Cursor) Leftmost() bool { return c.leftmost(c.Path()) }
-
-// Records visits what a Sorter would need to rebuild the cursor's subtree. The
-// n-gram is in the order of the text, and valid only during the call.
-func (c *Cursor) Records(visit func(ngram []Word, count uint64) error) error {
-	var buf [MaxOrder]Word
-	here := &c.places[c.depth]
-	for i := range here.records {
-		if err := visit(c.ngram(buf[:0], &here.records[i]), uint64(here.records[i].count)); err != nil {
-			return err
-		}
-	}
-	if here.node == nil {
-		return c.err
-	}
-	if c.kind != Derived || c.Leftmost() {
-		var r record
-		copy(r.key[:], c.Path())
-		for word, counts := range c.Followers(0) {
-			if r.key[c.last] = word; counts.Raw > 0 {
-				if err := visit(c.ngram(buf[:0], &r), counts.Raw); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	for range c.Children(0) {
-		if err := c.Records(visit); err != nil {
-			return err
-		}
-	}
-	return c.err
-}
-
 // Sum is the sum of the raw counts of the node's followers, more cheaply than
 // Totals gives it. In a Derived trie that is how often the context occurs, and
 // no count below the node is greater.

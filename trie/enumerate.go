@@ -1,9 +1,6 @@
 package trie
 
-import (
-	"context"
-	"slices"
-)
+import "context"
 
 // NGrams visits every n-gram of the cursor's subtree that has a raw count, of
 // all orders. The n-gram is in the order of the text, and visit may overwrite it.
@@ -43,6 +40,38 @@ func (c *Cursor) NGrams(visit func(ngram []Word, count uint64) error) (err error
 	return err
 }
 
+// Records visits what a Sorter would need to rebuild the cursor's subtree. The
+// n-gram is in the order of the text, and valid only during the call.
+func (c *Cursor) Records(visit func(ngram []Word, count uint64) error) error {
+	var buf [MaxOrder]Word
+	here := &c.places[c.depth]
+	for i := range here.records {
+		if err := visit(c.ngram(buf[:0], &here.records[i]), uint64(here.records[i].count)); err != nil {
+			return err
+		}
+	}
+	if here.node == nil {
+		return c.err
+	}
+	if c.kind != Derived || c.leftmost(c.Path()) {
+		var r record
+		copy(r.key[:], c.Path())
+		for word, counts := range c.Followers(0) {
+			if r.key[c.last] = word; counts.Raw > 0 {
+				if err := visit(c.ngram(buf[:0], &r), counts.Raw); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	for range c.Children(0) {
+		if err := c.Records(visit); err != nil {
+			return err
+		}
+	}
+	return c.err
+}
+
 // Lengthen returns an Explicit trie with the same pages and a higher order. It
 // reads them all, since the old top order's adjusted counts were its raw ones.
 func (t Trie) Lengthen(ctx context.Context, c *Cursor, order int) (Trie, error) {
@@ -56,42 +85,4 @@ func (t Trie) Lengthen(ctx context.Context, c *Cursor, order int) (Trie, error) 
 		}
 		return ctx.Err()
 	})
-}
-
-// AddKey is Add for a Sorter that is to be read by EachKey, not merged. A key's
-// words are at least FirstWord, and no key may be the start of another.
-func (s *Sorter) AddKey(key []Word, count int64) error {
-	// Records sort by their reversed context, and then by their follower.
-	var ngram [MaxOrder]Word
-	n := min(len(key), s.last)
-	for i, word := range key[:n] {
-		ngram[n-1-i] = word
-	}
-	if ngram[n] = End; n < len(key) {
-		ngram[n] = key[n]
-	}
-	return s.Add(ngram[:n+1], count)
-}
-
-// EachKey closes the Sorter, and visits the keys of AddKey in ascending order,
-// each with the sum of its counts. A key is valid only during the call.
-func (s *Sorter) EachKey(ctx context.Context, visit func(key []Word, count int64) error) error {
-	if err := s.Close(); err != nil {
-		return err
-	}
-	in := s.Sorted(None)
-	for i := 0; in.Key() != nil && in.Err() == nil; i++ {
-		if i%1024 == 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		key := in.Key()
-		if end := slices.IndexFunc(key, func(w Word) bool { return w < FirstWord }); end >= 0 {
-			key = key[:end]
-		}
-		if err := visit(key, in.Count()); err != nil {
-			return err
-		}
-		in.Next()
-	}
-	return in.Err()
 }

@@ -10,6 +10,20 @@ import (
 	"github.com/gramdb/gramdb/trie/paged"
 )
 
+// Paths are the backoff paths of a trie, for any number of Walkers, which share
+// what they learn of it.
+type Paths struct {
+	trie      Trie
+	pages     paged.Reader
+	walked    atomic.Int64 // until there are shortcuts
+	shortcuts func() *shortcuts
+}
+
+// Paths returns the trie's paths.
+func (t Trie) Paths(pages paged.Reader) *Paths {
+	return &Paths{trie: t, pages: pages, shortcuts: sync.OnceValue(t.newShortcuts)}
+}
+
 // shortcuts are what busy Walkers remember, together, of the top of a trie, which
 // every path goes through. They take at most 5 MB, and keep what comes first.
 type shortcuts struct {

@@ -20,6 +20,15 @@
 // this package, and those below it, are for store's use.
 package trie
 
+// The files, by job:
+//
+//	format     node, leaf, block, bucket (as a grid or a list), bits
+//	sorting    sorter, chunk, radix, run, sorted, record
+//	merging    merge, merger, editors, changes
+//	walking    walk, walknode, walkgrid, walklist, lanes, search, shortcuts, group
+//	exploring  cursor, enumerate, reader
+//	checking   check, checker, digest
+
 // Kind says how a trie's orders relate.
 type Kind uint8
 
@@ -118,7 +127,8 @@ type shape struct {
 
 func (t Trie) shape() shape { return shape{t.Kind, t.Order - 1} }
 
-// leftmost reports whether nothing can extend a reversed context.
+// leftmost reports whether nothing can extend a reversed context: it starts at Begin,
+// or is as long as the trie allows. Adjusted counts are raw counts there.
 func (s shape) leftmost(path []Word) bool {
 	return len(path) == s.last || len(path) > 0 && path[len(path)-1] == Begin
 }

@@ -2,12 +2,35 @@ package trie
 
 import (
 	"math"
-	"sync"
-	"sync/atomic"
 	"unsafe"
-
-	"github.com/gramdb/gramdb/trie/paged"
 )
+
+// A walk gives each word to be scored a lane. At depth d a lane stands at the
+// subtree for the d words before its own, and fills in its Level there. To score
+// "the black cat sat", the lanes of cat and sat stand at
+//
+//	depth  cat             sat
+//	0      the root        the root
+//	1      black           cat
+//	2      black, the      cat, black
+//
+// The lane of sat at depth 2 is at the context "black cat", whose count is what
+// the lane of cat wants at depth 1. So it supplies that count, and only a lane
+// that is not supplied searches its node's followers.
+//
+// Lanes pass from stage to stage in laneLists, and drop out where the trie lacks
+// their context. WalkAll repeats these stages at each depth:
+//
+//	readRoot, readNodes  arrived -> totals; starts the searches, or -> buckets
+//	findLeaves           children: index -> page
+//	readGrid, readList   buckets -> all the lane's remaining levels
+//	findBlocks           children: directory -> block
+//	findFollowers        asking -> index -> directory -> block
+//	descend              children: block -> arrived, one depth further
+//	readCounts           followers: block -> count
+//
+// Conditions are often numbers, so that they need no branch: 0 or 1 from one, and
+// negated, a mask of no bits or all.
 
 // A Level is what one node on a backoff path says of a word.
 type Level struct {
@@ -27,14 +50,14 @@ type Level struct {
 type Walker struct {
 	shape
 	reader
-	rawFrom uint
-	top     node
+	rawFrom uint       // the depth from which counts are raw
+	top     node       // the root, or nil
 	known   *shortcuts // once enough has been walked to repay them
 	paths   *Paths
 
-	reach    uint
+	reach    uint              // the greatest depth of this walk
 	supplied uint              // a lane that follows another supplies its counts below this depth
-	words    [Lanes]addr       // in the text
+	words    [Lanes]addr       // where each lane's word is in the text
 	follows  [Lanes + 1]uint64 // all ones if the lane's word is the one after the last lane's
 
 	children, followers search // between depths, the probes of children are at subtrees
@@ -58,19 +81,6 @@ type Walker struct {
 type depthLevels struct {
 	reached laneList
 	of      [Lanes]Level
-}
-
-// Paths are the backoff paths of a trie, for any number of Walkers.
-type Paths struct {
-	trie      Trie
-	pages     paged.Reader
-	walked    atomic.Int64 // until there are shortcuts
-	shortcuts func() *shortcuts
-}
-
-// Paths returns the trie's paths.
-func (t Trie) Paths(pages paged.Reader) *Paths {
-	return &Paths{trie: t, pages: pages, shortcuts: sync.OnceValue(t.newShortcuts)}
 }
 
 // Walker returns a Walker that gives raw counts for contexts of at least rawFrom
@@ -145,6 +155,8 @@ func (w *Walker) WalkAll(text []Word, positions []uint32, reach int) {
 	}
 }
 
+// start gives each position a lane, notes which lanes follow one another, and
+// clears the levels.
 func (w *Walker) start(text []Word, positions []uint32, reach uint) {
 	if w.known == nil && w.paths.walked.Add(int64(len(positions))) > 1<<12 {
 		w.known = w.paths.shortcuts()

@@ -3,13 +3,19 @@ package trie
 import "math/bits"
 
 // readGrid derives the rest of a lane's levels from the grid that it has reached.
-// It works on sets of rows, which spares it loops and their branches.
+// It works on sets of rows, which spares it loops and their branches:
+//
+//	followed  have the lane's word as their follower
+//	matching  have the lane's context, as far as this depth
+//	repeated  agree with the row before, from the follower to the next depth
+//	counted   make up this level: the matching ones, less those repeated if the
+//	          level is of continuation counts
 func (w *Walker) readGrid(lane uint8, depth uint) {
 	g := gridAt(w.children.probes[lane%Lanes].addr)
 	c := g.followers()
 	followed, repeated := g.compare(c, w.word(lane, 0))
-	matching := g.all() // the rows whose contexts are the lane's so far
-	runs := runs{firsts: matching &^ repeated}
+	matching := g.all()
+	runs := rowRuns{firsts: matching &^ repeated}
 	runs.lasts = runs.firsts>>1 | matching&^(matching>>1)
 	children := g.children() // or 0 where the grid does not say
 	for c = g.first(c); ; c = g.later(c) {
@@ -66,18 +72,18 @@ var setSizes = func() (sizes [256]uint8) {
 	return sizes
 }()
 
-// runs are the stretches of a grid's rows that have one follower.
-type runs struct{ firsts, lasts rowSet }
+// rowRuns are the stretches of a grid's rows that have one follower.
+type rowRuns struct{ firsts, lasts rowSet }
 
 // having returns the last row of each run that has any of s. A carry reaches it.
-func (r runs) having(s rowSet) rowSet { return (s&^r.lasts + ^r.lasts | s) & r.lasts }
+func (r rowRuns) having(s rowSet) rowSet { return (s&^r.lasts + ^r.lasts | s) & r.lasts }
 
 // rest returns s without its first row in each run. A borrow clears that.
-func (r runs) rest(s rowSet) rowSet { return s & ((s | r.lasts) - r.firsts) }
+func (r rowRuns) rest(s rowSet) rowSet { return s & ((s | r.lasts) - r.firsts) }
 
 // tally returns how many followers have a count of 1, of 2, and of 3 or more, if
 // some rows count once at least, some twice and some three times.
-func (r runs) tally(once, twice, thrice rowSet) (n1, n2, n3 uint64) {
+func (r rowRuns) tally(once, twice, thrice rowSet) (n1, n2, n3 uint64) {
 	again := r.rest(once)
 	one, two := r.having(once), r.having(again|twice)
 	three := r.having(r.rest(again)|thrice) | r.having(again)&r.having(twice)

@@ -8,6 +8,7 @@ type match struct {
 }
 
 // readList derives the rest of a lane's levels from the list that it has reached.
+// It decodes the records once, and then sums those that match at each depth.
 func (w *Walker) readList(lane uint8, depth uint) {
 	p := &w.children.probes[lane]
 	list, l, n, deepest := p.bytes(uint(p.size)), &w.list, 0, depth

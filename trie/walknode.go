@@ -1,6 +1,6 @@
 package trie
 
-// These are the stages that a walk goes through at each depth.
+// These are the stages that a walk goes through at each node; walk.go gives their order.
 
 // readRoot is readNodes for the root, where most answers are remembered.
 func (w *Walker) readRoot(lanes int) {
@@ -71,6 +71,8 @@ func (w *Walker) readNodes(depth uint) {
 	}
 }
 
+// readSummaries fills in the totals of lanes at nodes, and supplies their counts to
+// the lanes before.
 func (w *Walker) readSummaries(nodes []uint8, depth uint) {
 	levels, before := &w.levels[depth].of, &w.levels[depth-1].of
 	totals := totalsField(one(depth >= w.rawFrom))
@@ -85,6 +87,7 @@ func (w *Walker) readSummaries(nodes []uint8, depth uint) {
 	}
 }
 
+// askChildren starts the search for the child that has each lane's next word back.
 func (w *Walker) askChildren(nodes []uint8, depth uint) {
 	for _, lane := range nodes {
 		p := &w.children.probes[lane%Lanes]
@@ -133,7 +136,7 @@ func (w *Walker) findFollowers(depth uint) {
 	w.followers.findBlocks()
 }
 
-// descend ends the search for children.
+// descend ends the search for children, and remembers those of the root.
 func (w *Walker) descend(depth uint) {
 	ps, first := &w.children.probes, w.arrived.n
 	bursts(w.children.blocks.take(), func(lanes []uint8) {
@@ -151,7 +154,7 @@ func (w *Walker) descend(depth uint) {
 	}
 }
 
-// readCounts ends the search for followers.
+// readCounts ends the search for followers, and remembers those of the root.
 func (w *Walker) readCounts(depth uint) {
 	for _, lane := range w.followers.blocks.take() {
 		p := &w.followers.probes[lane%Lanes]

@@ -28,8 +28,8 @@ type Bound[K Key] struct {
 	set bool
 }
 
-// Below admits the keys less than key.
-func Below[K Key](key K) Bound[K] { return Bound[K]{key, true} }
+// below admits the keys less than key.
+func below[K Key](key K) Bound[K] { return Bound[K]{key, true} }
 
 // Admits reports whether key is under the bound.
 func (b Bound[K]) Admits(key K) bool { return !b.set || key < b.key }

@@ -29,7 +29,7 @@ func (b *Builder[K]) Update(part Part[K], e Editor[K]) error {
 	for i, l := range part.links {
 		bound := part.bound
 		if i+1 < len(part.links) {
-			bound = Below(part.links[i+1].first)
+			bound = below(part.links[i+1].first)
 		}
 		key, more := e.Next()
 		// A few rows left over join the next leaf, so removals leave no crumbs.
@@ -77,7 +77,7 @@ func (b *Builder[K]) Split(part Part[K], key K) (lower, upper Part[K], err error
 			n++
 		}
 		if n == 0 || n < len(links) && links[n].first == key {
-			return Part[K]{links[:n], Below(key)}, Part[K]{links[n:], part.bound}, nil
+			return Part[K]{links[:n], below(key)}, Part[K]{links[n:], part.bound}, nil
 		}
 		page, err := b.take(links[n-1])
 		if err != nil {
@@ -85,7 +85,7 @@ func (b *Builder[K]) Split(part Part[K], key K) (lower, upper Part[K], err error
 		}
 		if links[n-1].height == 0 {
 			links[n-1].shared = true
-			return Part[K]{links[:n], Below(key)}, Part[K]{slices.Clone(links[n-1:]), part.bound}, nil
+			return Part[K]{links[:n], below(key)}, Part[K]{slices.Clone(links[n-1:]), part.bound}, nil
 		}
 		links = slices.Concat(links[:n-1], decodeLinks[K](page), links[n:])
 	}

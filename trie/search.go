@@ -1,60 +1,6 @@
 package trie
 
-// Lanes is how many paths a Walker can follow at once.
-const Lanes = 64
-
-var everyLane = func() (lanes [Lanes]uint8) {
-	for i := range lanes {
-		lanes[i] = uint8(i)
-	}
-	return lanes
-}()
-
-// A laneList can be added to without a branch, which would often be mispredicted.
-type laneList struct {
-	n   uint
-	all [Lanes]uint8
-}
-
-// add appends a lane if keep is 1, and does nothing if it is 0.
-func (l *laneList) add(lane uint8, keep uint64) {
-	l.all[l.n%Lanes] = lane
-	l.n += uint(keep)
-}
-
-func (l *laneList) lanes() []uint8 { return l.all[:l.n] }
-
-// take empties the list, and returns what it held.
-func (l *laneList) take() []uint8 {
-	lanes := l.lanes()
-	l.n = 0
-	return lanes
-}
-
-// A probe is a lane's place in a page, on its way through a table or at the
-// subtree that it found there.
-type probe struct {
-	addr
-	key  Word
-	size uint16 // of a table or a subtree
-}
-
-type probes [Lanes]probe
-
-// burst is how many lanes' memory is asked for at once. The processor drops
-// requests past its limit, and holds up all work while a lone one is translated.
-const burst = 8
-
-const cacheLine = 64
-
-// bursts yields lanes a burst at a time.
-func bursts(lanes []uint8, yield func([]uint8)) {
-	for len(lanes) > 0 {
-		n := min(len(lanes), burst)
-		yield(lanes[:n])
-		lanes = lanes[n:]
-	}
-}
+import "math/bits"
 
 // A search looks up a key for each of many lanes, each in its own table. All pass
 // one stage (index, directory, block) before any starts the next, and each stage
@@ -124,3 +70,51 @@ func (s *search) findBlocks() {
 		prefetch(&s.probes, lanes, cacheLine)
 	})
 }
+
+// enter takes lanes from blocks of children to their keys' subtrees, and lists those
+// that found one. It is block.find and block.data without a branch, and leaves to
+// those the few lanes that the first row with the right low byte does not settle.
+func (ps *probes) enter(lanes []uint8, found *laneList) {
+	for _, lane := range lanes {
+		p := &ps[lane%Lanes]
+		b, lows := blockAt(p.addr), uint64(p.key&255)*eachByte
+		x, y := b.load(blockHeader)^lows, b.load(blockHeader+8)^lows
+		// Row i is at bit 8i+3, and row 8+i at bit 8i+7. A borrow can set a bit wrongly,
+		// but not the lowest.
+		equal := ((x-eachByte)&^x&topBits>>4 | (y-eachByte)&^y&topBits) & firstRows[b.rows()%(2*blockRows)]
+		unsure := equal&(equal-1) | uint64(b.rows()+blockRows-1)/(2*blockRows)
+		aWidth, highWidth := b.aWidth(), b.highWidth()
+		bit := 8*(blockHeader+b.rows()) + uint(rowOfBit[bits.TrailingZeros64(equal)])*(aWidth+highWidth)
+		row := b.load(bit>>3) >> (bit & 7)
+		start, end := row&lowBits[aWidth], b.narrow(bit+aWidth+highWidth, aWidth)
+		hit := one(equal != 0) & one(Word(row>>aWidth&lowBits[highWidth]) == p.key>>8)
+		if unsure&(hit-1) != 0 {
+			p.enter(lane, found)
+			continue
+		}
+		p.addr, p.size = b.plus(uint(start&-hit)), uint16(end-start)
+		found.add(lane, hit)
+	}
+}
+
+// enter is probes.enter for one lane, and is sure to settle it.
+func (p *probe) enter(lane uint8, found *laneList) {
+	b := blockAt(p.addr)
+	if bit := b.find(p.key); bit != 0 {
+		start, end := b.data(bit)
+		p.addr, p.size = b.plus(start), uint16(end-start)
+		found.add(lane, 1)
+	}
+}
+
+// These say which row each bit of a comparison is, and which bits a block has.
+var rowOfBit, firstRows = func() (rows [65]uint8, masks [2 * blockRows]uint64) {
+	for i := range blockRows {
+		bit := i%8*8 + i/8*4 + 3
+		rows[bit] = uint8(i)
+		for n := i + 1; n < len(masks); n++ {
+			masks[n] |= 1 << bit
+		}
+	}
+	return rows, masks
+}()
