@@ -154,3 +154,11 @@ func TestLeavesAreSingleTokens(t *testing.T) {
 		s.refused(err, "probability 0")
 	}
 }
+
+func TestOwnFormatsRefuseAWeight(t *testing.T) {
+	s, _ := listening(t)
+	trees, columns := called("trees", "(S (N time))"), called("columns", "time NOUN")
+	trees.Weight, columns.Weight = "count", "count"
+	s.refused(s.tryTraining("pcfg", nil, trees), "leave out format, field, weight")
+	s.refused(s.tryTraining("hmm", nil, columns), "takes no field or weight")
+}

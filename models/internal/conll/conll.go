@@ -93,8 +93,8 @@ func Read(ctx context.Context, sources []text.Source, opts Options, use func(bat
 			take, rules = r.tokens, opts.Rules
 		case r.format != Columns && r.format != Universal && r.format != "":
 			return fmt.Errorf("%s cannot be read as %s here: tagged text is conll (columns) or conllu", source.Name, r.format)
-		case source.Field != "":
-			return fmt.Errorf("%s is read by the model's columns, so it takes no field; leave that out", source.Name)
+		case source.Field != "" || source.Weight != "":
+			return fmt.Errorf("%s is read by the model's columns, so it takes no field or weight; leave that out", source.Name)
 		case r.format == Universal && slices.Contains(opts.Columns, 1):
 			return fmt.Errorf("%s is CoNLL-U, whose column 1 only numbers the tokens; it needs a model trained with word=2, and tag=4 or tag=5", source.Name)
 		default:

@@ -14,8 +14,8 @@ import (
 // space that rules split at. It gives an error of visit the file and the line,
 // unless it has them.
 func (j *Job) Fields(ctx context.Context, source text.Source, rules text.Rules, visit func(fields []string, line int) error) error {
-	if source.SkipBadLines || source.Field != "" || source.Format != "" && source.Format != "text" {
-		return fmt.Errorf("%s reads %s whole, in a format of its own; leave out format, field and skip_bad_lines", j.Kind, source.Name)
+	if source.SkipBadLines || source.Field != "" || source.Weight != "" || source.Format != "" && source.Format != "text" {
+		return fmt.Errorf("%s reads %s whole, in a format of its own; leave out format, field, weight and skip_bad_lines", j.Kind, source.Name)
 	}
 	source.Format, source.LiteralMarkers = "text", true
 	isSpace := func(c rune) bool { return unicode.IsSpace(c) && (c <= ' ' || rules.Tokens != text.Exact) }
