@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gramdb/gramdb/models/internal/dist"
+	"github.com/gramdb/gramdb/models/internal/family"
 	"github.com/gramdb/gramdb/store"
 )
 
@@ -31,7 +32,7 @@ func buildCache(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 func (c cache) Vocabulary() Vocabulary { return c.corpus }
 func (c cache) Order() int             { return 0 }
 
-func (c cache) Predictor() Predictor {
+func (c cache) Predictor() family.Predictor {
 	return &cachePredictor{cache: c, counts: make([]int32, c.corpus.Limit())}
 }
 

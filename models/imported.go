@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gramdb/gramdb/models/internal/backoff"
+	"github.com/gramdb/gramdb/models/internal/family"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/trie"
 )
@@ -36,9 +37,9 @@ func buildImported(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 	return newModel(snapshot, spec, m), nil
 }
 
-func (m *imported) Vocabulary() Vocabulary    { return m }
-func (m *imported) HasUnknown() (bool, error) { return m.header.HasUnknown(), nil }
-func (m *imported) Predictor() Predictor      { return m.paths.Predictor() }
+func (m *imported) Vocabulary() Vocabulary      { return m }
+func (m *imported) HasUnknown() (bool, error)   { return m.header.HasUnknown(), nil }
+func (m *imported) Predictor() family.Predictor { return m.paths.Predictor() }
 
 func (m *imported) weight(code uint64) float64 {
 	if code == 0 {
@@ -99,7 +100,7 @@ func (m *imported) Rows(rows []backoff.Row, at *trie.Cursor, _ []Word) ([]backof
 
 type importedReader struct {
 	*imported
-	predictor Predictor
+	predictor family.Predictor
 }
 
 // Chance is by the chain rule, and takes <s> to be as likely as </s>.

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/gramdb/gramdb/models/internal/dist"
+	"github.com/gramdb/gramdb/models/internal/family"
 	"github.com/gramdb/gramdb/store/text"
 )
 
@@ -191,7 +192,7 @@ func (m *mixture) Explain(ctx context.Context, history []Word, word Word) (terms
 	return terms, nil
 }
 
-func (m *mixture) Predictor() Predictor {
+func (m *mixture) Predictor() family.Predictor {
 	if m.bySentence {
 		return m.sentencePredictor()
 	}
@@ -208,7 +209,7 @@ func (m *mixture) wordPredictor() *mixturePredictor {
 
 type mixturePredictor struct {
 	*mixture
-	predictors []Predictor
+	predictors []family.Predictor
 	words      []Word
 	part       []Prediction
 }

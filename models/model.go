@@ -19,7 +19,7 @@ import (
 // A Model gives probabilities to text. It is safe for concurrent use, and valid
 // until the snapshot that it was made from is closed.
 type Model struct {
-	estimator Estimator
+	estimator family.Estimator
 	trained   family.Model // nil unless it was
 	spec      Spec
 	snapshot  *store.Snapshot
@@ -38,7 +38,7 @@ type Model struct {
 
 // scratch is what one call needs, kept so that calls do not allocate.
 type scratch struct {
-	Predictor
+	family.Predictor
 	words [trie.MaxOrder + 1]Word
 	out   [1]Prediction
 }
@@ -66,7 +66,7 @@ func (m *Model) scratch() *scratch {
 	return &scratch{Predictor: m.estimator.Predictor()}
 }
 
-func newModel(snapshot *store.Snapshot, spec Spec, e Estimator) *Model {
+func newModel(snapshot *store.Snapshot, spec Spec, e family.Estimator) *Model {
 	m := &Model{estimator: e, spec: spec, snapshot: snapshot, limit: e.Vocabulary().Limit(), unlimited: e.Order() == 0}
 	m.unigram = sync.OnceValues(m.newUnigram)
 	m.ranker.Vocabulary, m.dictionary = e.Vocabulary(), sync.OnceValues(m.newDictionary)

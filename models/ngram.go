@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/gramdb/gramdb/models/internal/family"
 	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/trie"
 )
@@ -81,7 +82,7 @@ func newCounted(c *store.Corpus, order int, spec Spec, smooth smoothing) (*Model
 func (n *ngram) Vocabulary() Vocabulary { return n.corpus }
 func (n *ngram) Order() int             { return n.order }
 
-func (n *ngram) Predictor() Predictor {
+func (n *ngram) Predictor() family.Predictor {
 	if n.rule != nil {
 		return rulePredictor{&ngramPredictor{ngram: n}}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gramdb/gramdb/models/internal/family"
 	"github.com/gramdb/gramdb/store/text"
 	"github.com/gramdb/gramdb/trie/bulk"
 )
@@ -12,7 +13,7 @@ import (
 type reading struct {
 	*Model
 	ReadOptions
-	predictor      Predictor
+	predictor      family.Predictor
 	use            func([]*Scored) error
 	trainedUnknown bool
 	memory         int64

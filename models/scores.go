@@ -38,7 +38,7 @@ func buildScores(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 
 // scores is a model whose probabilities are in files.
 type scores struct {
-	Estimator
+	family.Estimator
 	sources []text.Source
 	own     Vocabulary // a file's <unk> stands for any word outside it
 	borrows bool       // it names no corpus, so a mixture's other parts decide its words

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gramdb/gramdb/models/internal/family"
 	"github.com/gramdb/gramdb/store"
 )
 
@@ -51,7 +52,7 @@ func (m *Model) newUnigram() (_ *Model, err error) {
 		}
 		return newModel(m.snapshot, m.spec, plain), nil
 	}
-	if e, ok := m.trained.(interface{ Unigram() Estimator }); ok {
+	if e, ok := m.trained.(interface{ Unigram() family.Estimator }); ok {
 		return newModel(m.snapshot, m.spec, e.Unigram()), nil
 	}
 	if c, ok := m.Vocabulary().(*store.Corpus); ok {

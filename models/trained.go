@@ -57,7 +57,7 @@ func buildTrained(snapshot *store.Snapshot, spec Spec) (*Model, error) {
 	if bounded, ok := trained.(interface{ SetMemory(int64) }); ok {
 		bounded.SetMemory(snapshot.DB().Options().Memory)
 	}
-	e, ok := trained.(Estimator)
+	e, ok := trained.(family.Estimator)
 	if !ok {
 		e = speechless{family.NewWords(text.Rules{Tokens: text.Spaces}),
 			fmt.Errorf("model %q gives no probabilities to words, since this %s is not a language model", a.Name, a.Kind)}
@@ -77,7 +77,7 @@ func (s speechless) Vocabulary() Vocabulary                                { ret
 func (s speechless) HasUnknown() (bool, error)                             { return false, s.reason }
 func (s speechless) EachWord(string, func([]byte, Word) bool) error        { return s.reason }
 func (s speechless) Order() int                                            { return 0 }
-func (s speechless) Predictor() Predictor                                  { return s }
+func (s speechless) Predictor() family.Predictor                           { return s }
 func (s speechless) Predict(context.Context, []Word, []Prediction) error   { return s.reason }
 func (s speechless) Explain(context.Context, []Word, Word) ([]Term, error) { return nil, s.reason }
 

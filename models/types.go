@@ -22,10 +22,6 @@ type (
 	// A Vocabulary is the words that a model predicts. A *store.Corpus is one, and
 	// documents the methods: Rules, Size, Limit, ID, Word, EachWord and HasUnknown.
 	Vocabulary = family.Vocabulary
-	// An Estimator is what each kind of model implements, behind a Model.
-	Estimator = family.Estimator
-	// A Predictor reads one text, on one goroutine.
-	Predictor = family.Predictor
 	// A Prediction is what a model says of a word, given those before it: its Prob
 	// (also as Log10 and Bits), the Order of the longest n-gram found, and whether
 	// it is OOV.
