@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/gramdb/gramdb/store/text"
@@ -68,7 +69,7 @@ func (m *Model) Perplexity(ctx context.Context, sources ...text.Source) (total T
 func (m *Model) Read(ctx context.Context, opts ReadOptions, sources []text.Source, use func([]*Scored) error) ([]text.Summary, error) {
 	defer m.snapshot.Hold().Release()
 	trained, err := m.Vocabulary().HasUnknown()
-	if err != nil {
+	if err = cmp.Or(err, m.snapshot.Err()); err != nil {
 		return nil, err
 	}
 	budget := m.snapshot.DB().Options()
