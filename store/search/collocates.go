@@ -129,6 +129,9 @@ func (t *contingency) count(ctx context.Context, c *store.Corpus, word string, w
 	if count == 0 {
 		return nil, err
 	}
+	if count > math.MaxInt64/uint64(2*window) {
+		return nil, fmt.Errorf("%q occurs %d times, so the counts in windows of %d could add up to more than 2^63; narrow the window, or count the text with smaller weights", word, count, window)
+	}
 	id, err := c.ID(tokens[0])
 	if err != nil {
 		return nil, err
