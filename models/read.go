@@ -80,7 +80,8 @@ func (m *Model) Read(ctx context.Context, opts ReadOptions, sources []text.Sourc
 	} else {
 		s.Predictor = m.estimator.Predictor()
 	}
-	r := &reading{Model: m, ReadOptions: opts, predictor: s.Predictor, use: use, trainedUnknown: trained, memory: budget.Memory, size: m.batchSize()}
+	r := &reading{Model: m, ReadOptions: opts, predictor: s.Predictor, use: use, trainedUnknown: trained, memory: budget.Memory}
+	r.usual, r.most = m.batchSizes()
 	r.words = append(bulk.Make[Word](0, r.expected(sources)), None)
 	how := text.Options{Threads: budget.Threads, Memory: budget.Memory / 8, Records: opts.Records}
 	summaries, err := text.Read(ctx, m.Vocabulary().Rules(), sources, how, func(b *text.Block) error {

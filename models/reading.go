@@ -17,7 +17,7 @@ type reading struct {
 	use            func([]*Scored) error
 	trainedUnknown bool
 	memory         int64
-	size           int // of a batch
+	usual, most    int // words in a batch
 
 	speller
 	numbers []Word // the speller's, for the words of the block at hand
@@ -32,18 +32,22 @@ type reading struct {
 	midRecord   bool
 }
 
-// batchSize is the most words to score at once, each taking a few dozen bytes
-// for every component of the model. Only a large store repays a large batch.
-func (m *Model) batchSize() int {
-	budget, size := m.snapshot.DB().Options(), int64(largestBatch/2)
-	if !isLarge(m.snapshot) {
-		size = min(size, int64(budget.Threads)<<18)
+// batchSizes returns how many words to score at once, and the most that fit, each
+// taking a few dozen bytes for every component of the model. Only a large store
+// repays a large batch.
+func (m *Model) batchSizes() (usual, most int) {
+	budget := m.snapshot.DB().Options()
+	most = int(min(budget.Memory/int64(96*m.spec.size()), largestBatch/2))
+	if isLarge(m.snapshot) {
+		return most, most
 	}
-	return int(min(budget.Memory/int64(96*m.spec.size()), size))
+	return min(most, budget.Threads<<18), most
 }
 
+// full prefers as many blocks for each thread, since callers share them out.
 func (r *reading) full() bool {
-	return len(r.words) >= r.size || r.held+r.seen.Bytes() >= r.memory/4
+	even := len(r.blocks)%r.snapshot.DB().Options().Threads == 0
+	return len(r.words) >= r.usual && even || len(r.words) >= r.most || r.held+r.seen.Bytes() >= r.memory/4
 }
 
 // expected guesses the size of the first batch, to save growing it.
@@ -52,7 +56,7 @@ func (r *reading) expected(sources []text.Source) int {
 	for _, s := range sources {
 		size += max(0, s.Size())
 	}
-	return int(min(size/4+8, int64(r.size+1<<19)))
+	return int(min(size/4+8, int64(r.usual+1<<19)))
 }
 
 // take adds a block to the batch, with copies of what is to be kept of it.

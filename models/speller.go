@@ -29,27 +29,37 @@ func (s *speller) resolve(v Vocabulary, threads int) ([]Word, error) {
 	const share = 1 << 12
 	first := len(s.known)
 	s.known = append(s.known, make([]Word, s.seen.Len()-first)...)
-	// In the order of their first bytes, look-ups find their pages in the cache.
-	order := make([]uint64, len(s.known)-first)
+	order := make([]uint64, len(s.known)-first) // each word's first bytes, above its number
 	for i := range order {
 		var head [4]byte
 		copy(head[:], s.seen.Word(Word(first+i)))
 		order[i] = uint64(binary.BigEndian.Uint32(head[:]))<<32 | uint64(first+i)
 	}
-	lookUp := func(order []uint64) (err error) {
-		slices.Sort(order)
-		for i := 0; i < len(order) && err == nil; i++ {
-			word := s.seen.Word(Word(order[i])) // which never changes
-			s.known[Word(order[i])], err = v.ID(unsafe.String(unsafe.SliceData(word), len(word)))
-		}
-		return err
-	}
 	if len(order) <= share {
-		return s.known, lookUp(order)
+		return s.known, s.lookUp(v, order)
 	}
 	var group errgroup.Group
 	for part := range slices.Chunk(order, max(share, len(order)/threads+1)) {
-		group.Go(func() error { return lookUp(part) })
+		group.Go(func() error { return s.lookUp(v, part) })
 	}
 	return s.known, group.Wait()
+}
+
+// lookUp resolves words in about byte order, as a stored vocabulary has them.
+func (s *speller) lookUp(v Vocabulary, order []uint64) (err error) {
+	slices.Sort(order)
+	words := make([]string, len(order))
+	for i, id := range order {
+		word := s.seen.Word(Word(id)) // which never changes
+		words[i] = unsafe.String(unsafe.SliceData(word), len(word))
+	}
+	if stored, ok := v.(interface {
+		EachID([]string, func(int, Word)) error
+	}); ok {
+		return stored.EachID(words, func(i int, id Word) { s.known[Word(order[i])] = id })
+	}
+	for i := 0; i < len(words) && err == nil; i++ {
+		s.known[Word(order[i])], err = v.ID(words[i])
+	}
+	return err
 }

@@ -95,6 +95,13 @@ func (c *Corpus) ID(token string) (trie.Word, error) {
 	return c.state.Vocabulary.Number(c.snapshot.view, token)
 }
 
+// EachID is ID for many tokens, and much quicker if they are in about byte order.
+// It takes a marker for a word that the corpus lacks.
+func (c *Corpus) EachID(tokens []string, found func(i int, id trie.Word)) error {
+	defer c.snapshot.Hold().Release()
+	return c.state.Vocabulary.NumberAll(c.snapshot.view, tokens, found)
+}
+
 // Word returns the token with a number, or "" if there is none.
 func (c *Corpus) Word(id trie.Word) (string, error) {
 	defer c.snapshot.Hold().Release()

@@ -2,8 +2,6 @@ package paged
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math"
 )
 
 // A Map is a table from strings to bytes, in byte order.
@@ -19,98 +17,41 @@ type Map struct {
 
 const mapStride = 16
 
-// mapLeaf steps through the rows of a leaf.
-type mapLeaf struct {
-	rest, key, value []byte
-}
-
-// seekLeaf returns a leaf's rows from at most mapStride before key.
-func seekLeaf(leaf []byte, key string) []byte {
-	if leaf == nil {
-		return nil
-	}
-	n := int(le.Uint32(leaf[len(leaf)-4:]))
-	rows, starts := leaf[:len(leaf)-4-4*n], leaf[len(leaf)-4-4*n:]
-	at, head := 0, headOf([]byte(key))
-	for ; n > 1; n -= n / 2 {
-		row := rows[le.Uint32(starts[4*(at+n/2):]):]
-		_, size, _, whole, ok := shortRow(row)
-		if !ok {
-			_, size, _, whole = longRow(row)
-		}
-		if order := headOf(whole[:size]); order < head || order == head && string(whole[:size]) <= key {
-			at += n / 2
-		}
-	}
-	return rows[le.Uint32(starts[4*at:]):]
-}
-
-// headOf returns the first bytes of a key as a number, which nearly always orders it.
-func headOf(key []byte) (head uint64) {
-	if cap(key) >= 8 {
-		return binary.BigEndian.Uint64(key[:8]) &^ (math.MaxUint64 >> (8 * uint(len(key))))
-	}
-	for i, c := range key {
-		head |= uint64(c) << (56 - 8*i)
-	}
-	return head
-}
-
-// shortRow is longRow for the usual row, whose sizes take a byte each.
-func shortRow(row []byte) (shared, suffix, value int, rest []byte, ok bool) {
-	return int(row[0]), int(row[1]), int(row[2]), row[3:], row[0]|row[1]|row[2] < 0x80
-}
-
-// longRow returns a row's sizes, and what comes after them.
-func longRow(row []byte) (shared, suffix, value int, rest []byte) {
-	var sizes [3]int
-	for i := range sizes {
-		v, n := binary.Uvarint(row)
-		sizes[i], row = int(v), row[n:]
-	}
-	return sizes[0], sizes[1], sizes[2], row
-}
-
-func (l *mapLeaf) next() bool {
-	if len(l.rest) == 0 {
-		return false
-	}
-	shared, suffix, value, rest, ok := shortRow(l.rest)
-	if !ok {
-		shared, suffix, value, rest = longRow(l.rest)
-	}
-	l.key, l.value, l.rest = append(l.key[:shared], rest[:suffix]...), rest[suffix:][:value], rest[suffix+value:]
-	return true
-}
-
 // Get returns the value of key, or nil. The bytes belong to a page.
 func (m Map) Get(key string) ([]byte, error) {
-	var leaf []byte
+	leaf, err := m.leaf(key)
+	return valueIn(seekLeaf(leaf, key), key), err
+}
+
+// GetAll is Get for many keys. In about ascending order they need few searches.
+func (m Map) GetAll(keys []string, found func(i int, value []byte)) error {
+	var s stretches
+	at := 0
+	for i, key := range keys {
+		if head := headOf([]byte(key)); s.len() > 0 && s.reaches(0, key, head) && !s.reaches(s.len()-1, key, head) {
+			for !s.reaches(at, key, head) {
+				at--
+			}
+			for s.reaches(at+1, key, head) {
+				at++
+			}
+		} else {
+			leaf, err := m.leaf(key)
+			if err != nil {
+				return err
+			}
+			s = stretchesOf(leaf)
+			at = s.find(key)
+		}
+		found(i, valueIn(s.from(at), key))
+	}
+	return nil
+}
+
+// leaf returns the only one that can hold key, or nil.
+func (m Map) leaf(key string) (leaf []byte, _ error) {
 	_, err := Leaves(m.Pages, m.Index, key, func(first []byte) bool { leaf = first; return false })
-	if err != nil {
-		return nil, err
-	}
-	// Tracking how much of key the last row matched saves building each key.
-	matched := 0
-	for rest := seekLeaf(leaf, key); len(rest) > 0; {
-		shared, suffixSize, valueSize, row, ok := shortRow(rest)
-		if !ok {
-			shared, suffixSize, valueSize, row = longRow(rest)
-		}
-		if rest = row[suffixSize+valueSize:]; shared > matched {
-			continue
-		}
-		suffix, value := row[:suffixSize], row[suffixSize:][:valueSize]
-		n := commonPrefix(suffix, key[shared:])
-		matched = shared + n
-		if n == len(suffix) && matched == len(key) {
-			return value, nil
-		}
-		if n < len(suffix) && (matched == len(key) || suffix[n] > key[matched]) {
-			break
-		}
-	}
-	return nil, nil
+	return leaf, err
 }
 
 // Scan visits the rows whose keys begin with prefix, in order, until visit
@@ -188,31 +129,4 @@ func (e *mapEditor) add(key string, value []byte) error {
 	// Long keys go into the data too, only so that they count towards the size.
 	e.out.Data = append(append(e.out.Data, value...), key[min(len(key), 16):]...)
 	return e.out.Add(key, uint64(len(value)), 0)
-}
-
-func encodeMapLeaf(dst []byte, rows []Row[string], data []byte) []byte {
-	var starts []byte
-	at := uint32(0)
-	for i, row := range rows {
-		shared := 0
-		if i%mapStride == 0 {
-			starts = le.AppendUint32(starts, uint32(len(dst)))
-		} else {
-			shared = commonPrefix(rows[i-1].Key, row.Key)
-		}
-		for _, size := range [...]uint64{uint64(shared), uint64(len(row.Key) - shared), row.A} {
-			dst = binary.AppendUvarint(dst, size)
-		}
-		dst = append(append(dst, row.Key[shared:]...), data[at:][:row.A]...)
-		at = row.End
-	}
-	return le.AppendUint32(append(dst, starts...), uint32(len(starts)/4))
-}
-
-func commonPrefix[S string | []byte](a S, b string) int {
-	n := 0
-	for n < len(a) && n < len(b) && a[n] == b[n] {
-		n++
-	}
-	return n
 }

@@ -44,6 +44,11 @@ func (v *Vocabulary) Number(pages paged.Reader, word string) (trie.Word, error) 
 	return number(value), err
 }
 
+// NumberAll is Number for many words that are not markers, best in byte order.
+func (v *Vocabulary) NumberAll(pages paged.Reader, words []string, found func(i int, id trie.Word)) error {
+	return paged.Map{Pages: pages, Index: v.Numbers}.GetAll(words, func(i int, value []byte) { found(i, number(value)) })
+}
+
 func number(value []byte) trie.Word {
 	id, _ := binary.Uvarint(value)
 	return trie.Word(id)
