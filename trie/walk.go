@@ -65,9 +65,8 @@ type Walker struct {
 	// and those that are to look up a count.
 	arrived, buckets, asking laneList
 
-	levels   []depthLevels
-	depths   [Lanes]uint8 // how many levels each lane has, once measured
-	measured bool
+	levels []depthLevels
+	depths [Lanes]uint8 // how many levels each lane has so far
 
 	// These save clearing memory on each call.
 	single, opening [2 * MaxOrder]Word
@@ -105,14 +104,6 @@ func (w *Walker) Walk(context []Word, word Word) []Level {
 // Path returns a level for each suffix of a lane's context that is in the trie,
 // shortest first. They are valid until the next call.
 func (w *Walker) Path(lane int) []Level {
-	if !w.measured {
-		w.depths, w.measured = [Lanes]uint8{}, true
-		for depth := range w.levels {
-			for _, lane := range w.levels[depth].reached.lanes() {
-				w.depths[lane%Lanes]++
-			}
-		}
-	}
 	path := w.path[:w.depths[lane]]
 	for depth := range path {
 		path[depth] = w.levels[depth].of[lane]
@@ -191,7 +182,7 @@ func (w *Walker) start(text []Word, positions []uint32, reach uint) {
 			levels.of[lane].Count = 0
 		}
 	}
-	w.measured = false
+	w.depths = [Lanes]uint8{}
 }
 
 // word returns the word that is so far back from a lane's, up to MaxOrder.

@@ -48,6 +48,7 @@ func (w *Walker) readGrid(lane uint8, depth uint) {
 			w.levels[depth-1].of[(lane-1)%Lanes].Count |= children & w.follows[lane%Lanes]
 		}
 		if depth, matching, children = depth+1, matching&next, 0; depth > w.reach || matching == 0 {
+			w.depths[lane%Lanes] = uint8(depth)
 			return
 		}
 	}

@@ -44,4 +44,5 @@ func (w *Walker) readList(lane uint8, depth uint) {
 		w.levels[depth].of[lane] = level
 		w.levels[depth].reached.add(lane, 1)
 	}
+	w.depths[lane] = uint8(depth)
 }

@@ -9,7 +9,7 @@ func (w *Walker) readRoot(lanes int) {
 	raw := one(w.rawFrom == 0)
 	totals.read(h.fieldAt(totalsField(raw)), h.width(), h.mask())
 	for lane := range levels.of[:lanes] {
-		levels.of[lane].Totals = totals
+		levels.of[lane].Totals, w.depths[lane] = totals, 1
 	}
 	levels.reached = laneList{uint(lanes), everyLane}
 	var unknown laneList
@@ -58,6 +58,7 @@ func (w *Walker) readNodes(depth uint) {
 		isNode := one(isTag(ps[lane%Lanes].byte()))
 		levels.reached.add(lane, isNode)
 		w.buckets.add(lane, isNode^1)
+		w.depths[lane%Lanes]++
 	}
 	nodes := levels.reached.lanes()[first:]
 	for _, lane := range w.unsupplied(nodes, depth) {

@@ -58,6 +58,19 @@ func TestMapEqualsAGoMap(t *testing.T) {
 			if err != nil || !maps.Equal(got, want) {
 				t.Fatalf("seed %d: scan gave %d rows, want %d: %v", seed, len(got), len(want), err)
 			}
+			keys, heard := make([]string, 200), 0
+			for i := range keys {
+				keys[i] = key()
+			}
+			slices.SortStableFunc(keys, func(a, b string) int { return strings.Compare(a[:min(len(a), step)], b[:min(len(b), step)]) })
+			err = m.GetAll(keys, func(i int, v []byte) {
+				if heard++; string(v) != want[keys[i]] {
+					t.Fatalf("seed %d: GetAll gave %q for %q, want %q", seed, v, keys[i], want[keys[i]])
+				}
+			})
+			if err != nil || heard != len(keys) {
+				t.Fatalf("seed %d: GetAll answered %d of %d keys: %v", seed, heard, len(keys), err)
+			}
 			for range 20 {
 				k := key()
 				if v, err := m.Get(k); err != nil || string(v) != want[k] {
