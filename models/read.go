@@ -72,7 +72,6 @@ func (m *Model) Read(ctx context.Context, opts ReadOptions, sources []text.Sourc
 	if err = cmp.Or(err, m.snapshot.Err()); err != nil {
 		return nil, err
 	}
-	budget := m.snapshot.DB().Options()
 	// Outside scores keep their place from record to record, but not into a new text.
 	s, reuse := &scratch{}, !m.spec.readsFiles()
 	if reuse {
@@ -80,24 +79,16 @@ func (m *Model) Read(ctx context.Context, opts ReadOptions, sources []text.Sourc
 	} else {
 		s.Predictor = m.estimator.Predictor()
 	}
-	r := &reading{Model: m, ReadOptions: opts, predictor: s.Predictor, use: use, trainedUnknown: trained, memory: budget.Memory}
-	r.usual, r.most = m.batchSizes()
-	r.words = append(bulk.Make[Word](0, r.expected(sources)), None)
-	how := text.Options{Threads: budget.Threads, Memory: budget.Memory / 8, Records: opts.Records}
-	summaries, err := text.Read(ctx, m.Vocabulary().Rules(), sources, how, func(b *text.Block) error {
-		if r.take(b); !b.Idle && !r.full() {
-			return nil
+	r, predictions := m.newReading(opts, sources, trained), []Prediction(nil)
+	summaries, err := r.run(ctx, func(b *batch) error {
+		predictions = bulk.Resize(predictions, max(len(b.words), r.expected))[:len(b.words)]
+		if err := s.Predict(ctx, b.words, predictions); err != nil {
+			return err
 		}
-		return r.flush(ctx)
+		return use(b.finish(predictions, opts.NoEnd))
 	})
-	if err != nil {
-		return nil, err
-	}
-	if err := r.flush(ctx); err != nil {
-		return nil, err
-	}
-	if reuse && cap(r.words) < 1<<16 { // else the predictor has large buffers, best let go
+	if err == nil && reuse && cap(predictions) < 1<<16 { // else the predictor has large buffers, best let go
 		m.idle.put(s)
 	}
-	return summaries, nil
+	return summaries, err
 }

@@ -4,59 +4,123 @@ import (
 	"context"
 	"slices"
 
-	"github.com/gramdb/gramdb/models/internal/family"
+	"github.com/gramdb/gramdb/store"
 	"github.com/gramdb/gramdb/store/text"
 	"github.com/gramdb/gramdb/trie/bulk"
 )
 
-// A reading gathers blocks into batches, which score faster the larger they are.
+// A reading turns sources into batches of a model's numbers.
 type reading struct {
-	*Model
 	ReadOptions
-	predictor      family.Predictor
-	use            func([]*Scored) error
+	sources        []text.Source
+	vocabulary     Vocabulary
 	trainedUnknown bool
-	memory         int64
-	usual, most    int // words in a batch
+	budget         store.Options
+	size, expected int  // words in a batch: how many are enough, and a guess
+	short          bool // the text is known to be too short to overlap its stages
 
+	*batch // being filled
 	speller
-	numbers []Word // the speller's, for the words of the block at hand
-
-	blocks      []*Scored
-	words       []Word  // in the speller's numbers, until flush
-	unknown     []int32 // places in words
-	begins      []int32
-	predictions []Prediction
-	held        int64 // bytes of records and spellings
-	copies      recordCopies
-	midRecord   bool
+	numbers   []Word // the speller's, for the words of the block at hand
+	midRecord bool
 }
 
-// batchSizes returns how many words to score at once, and the most that fit, each
-// taking a few dozen bytes for every component of the model. Only a large store
-// repays a large batch.
-func (m *Model) batchSizes() (usual, most int) {
-	budget := m.snapshot.DB().Options()
-	most = int(min(budget.Memory/int64(96*m.spec.size()), largestBatch/2))
-	if isLarge(m.snapshot) {
-		return most, most
+// A batch is blocks that are scored together.
+type batch struct {
+	blocks          []*Scored
+	words           []Word  // in the speller's numbers, until it is full
+	unknown, begins []int32 // places in words
+	held            int64   // bytes of records and spellings
+	copies          recordCopies
+}
+
+func (m *Model) newReading(opts ReadOptions, sources []text.Source, trainedUnknown bool) *reading {
+	r := &reading{ReadOptions: opts, sources: sources, vocabulary: m.Vocabulary(), trainedUnknown: trainedUnknown, budget: m.snapshot.DB().Options()}
+	// A word takes a few dozen bytes for every component of the model. Only a large
+	// store repays a large batch.
+	r.size = int(min(r.budget.Memory/int64(96*m.spec.size()), largestBatch/2))
+	if !isLarge(m.snapshot) {
+		r.size = min(r.size, r.budget.Threads<<18)
 	}
-	return min(most, budget.Threads<<18), most
-}
-
-// full prefers as many blocks for each thread, since callers share them out.
-func (r *reading) full() bool {
-	even := len(r.blocks)%r.snapshot.DB().Options().Threads == 0
-	return len(r.words) >= r.usual && even || len(r.words) >= r.most || r.held+r.seen.Bytes() >= r.memory/4
-}
-
-// expected guesses the size of the first batch, to save growing it.
-func (r *reading) expected(sources []text.Source) int {
-	var size int64
+	size, known := int64(0), true
 	for _, s := range sources {
-		size += max(0, s.Size())
+		n := s.Size()
+		size, known = size+max(0, n), known && n >= 0
 	}
-	return int(min(size/4+8, int64(r.usual+1<<19)))
+	r.expected, r.short = int(min(size/4+8, int64(r.size+min(r.size, 1<<19)))), known && size < 1<<20
+	return r
+}
+
+func (r *reading) newBatch() *batch { return &batch{words: bulk.Make[Word](0, r.expected)} }
+
+// run calls use with each batch, on this goroutine. Another fills the next meanwhile.
+func (r *reading) run(ctx context.Context, use func(*batch) error) (summaries []text.Summary, err error) {
+	if r.short {
+		return r.fill(ctx, func(b *batch) (*batch, error) { return b, use(b) })
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	full, free := make(chan *batch), make(chan *batch, 2)
+	defer func() {
+		for cancel(); <-full != nil; {
+		}
+	}()
+	var filled []text.Summary
+	var fillErr error
+	free <- r.newBatch()
+	go func() {
+		defer close(full)
+		filled, fillErr = r.fill(ctx, func(b *batch) (*batch, error) {
+			full <- b
+			select {
+			case b = <-free:
+			case <-ctx.Done():
+			}
+			return b, ctx.Err()
+		})
+	}()
+	for b := range full {
+		if err := use(b); err != nil {
+			return nil, err
+		}
+		free <- b
+	}
+	return filled, fillErr
+}
+
+// fill reads the sources, and exchanges each full batch for one that is done with.
+func (r *reading) fill(ctx context.Context, exchange func(*batch) (*batch, error)) ([]text.Summary, error) {
+	r.batch = r.newBatch()
+	r.words = append(r.words, None)
+	flush := func() (err error) {
+		if len(r.blocks) == 0 {
+			return nil
+		}
+		if err := r.renumber(); err != nil {
+			return err
+		}
+		if r.seen.Bytes() > r.budget.Memory/8 {
+			r.speller = speller{}
+		}
+		if r.batch, err = exchange(r.batch); err == nil {
+			r.copies.trim(r.budget.Memory / 32)
+			*r.batch = batch{words: r.words[:0], unknown: r.unknown[:0], begins: r.begins[:0], copies: r.copies}
+		}
+		return err
+	}
+	how := text.Options{Threads: r.budget.Threads, Memory: r.budget.Memory / 8, Records: r.Records}
+	summaries, err := text.Read(ctx, r.vocabulary.Rules(), r.sources, how, func(b *text.Block) error {
+		if r.take(b); b.Idle || len(r.words) >= r.size || 2*r.held+r.seen.Bytes() >= r.budget.Memory/4 {
+			return flush()
+		}
+		return nil
+	})
+	if err == nil {
+		err = flush()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return summaries, nil
 }
 
 // take adds a block to the batch, with copies of what is to be kept of it.
@@ -113,53 +177,38 @@ func (r *reading) append(s *Scored, tokens []Word) {
 
 // renumber puts the batch into the model's numbers.
 func (r *reading) renumber() error {
-	numbers, err := r.resolve(r.Vocabulary(), r.snapshot.DB().Options().Threads)
+	numbers, err := r.resolve(r.vocabulary, r.budget.Threads)
 	if err != nil {
 		return err
 	}
-	for i, id := range r.words {
-		switch r.words[i] = numbers[id]; {
-		case r.words[i] == None && id != None, id == Unknown && !r.trainedUnknown:
-			r.words[i], r.unknown = Unknown, append(r.unknown, int32(i))
-		case id == Begin && r.NoBegin:
-			r.words[i], r.begins = None, append(r.begins, int32(i))
+	words := r.words
+	for i, id := range words {
+		switch words[i] = numbers[id]; {
+		case words[i] == None && id != None, id == Unknown && !r.trainedUnknown:
+			words[i], r.unknown = Unknown, append(r.unknown, int32(i))
+		case r.NoBegin && id == Begin:
+			words[i], r.begins = None, append(r.begins, int32(i))
 		}
 	}
 	return nil
 }
 
-// flush scores the batch and hands it over.
-func (r *reading) flush(ctx context.Context) error {
-	if len(r.blocks) == 0 {
-		return nil
+// finish gives the blocks their tokens and predictions.
+func (b *batch) finish(predictions []Prediction, noEnd bool) []*Scored {
+	for _, at := range b.unknown {
+		predictions[at].OOV = true
 	}
-	if err := r.renumber(); err != nil {
-		return err
+	for _, at := range b.begins {
+		b.words[at] = Begin
 	}
-	r.predictions = bulk.Resize(r.predictions, len(r.words))
-	if err := r.predictor.Predict(ctx, r.words, r.predictions); err != nil {
-		return err
-	}
-	for _, at := range r.unknown {
-		r.predictions[at].OOV = true
-	}
-	for _, at := range r.begins {
-		r.words[at] = Begin
-	}
-	for i := 0; r.NoEnd && i < len(r.words); i++ {
-		if r.words[i] == End {
-			r.words[i] = None
+	for i := 0; noEnd && i < len(b.words); i++ {
+		if b.words[i] == End {
+			b.words[i] = None
 		}
 	}
 	start := 0
-	for _, b := range r.blocks {
-		b.Tokens, b.Predictions, start = r.words[start:b.end], r.predictions[start:b.end], b.end
+	for _, block := range b.blocks {
+		block.Tokens, block.Predictions, start = b.words[start:block.end], predictions[start:block.end], block.end
 	}
-	err := r.use(r.blocks)
-	if r.seen.Bytes() > r.memory/8 {
-		r.speller = speller{}
-	}
-	r.copies.trim(r.memory / 32)
-	r.blocks, r.words, r.unknown, r.begins, r.held = nil, r.words[:0], r.unknown[:0], r.begins[:0], 0
-	return err
+	return b.blocks
 }
