@@ -92,7 +92,7 @@ var tasks = []task{
 	{name: "score", command: "score $db $file --output json", statement: "SCORE FILE $file", endpoint: "score"},
 	{name: "score --words", command: "score $db $few --words --output json"},
 	{name: "filter", command: "filter $db $file --max-perplexity 500"},
-	{name: "tag", command: "tag $db $few --using tagger --output json", statement: "TAG FILE $few USING tagger"},
+	{name: "tag", command: "tag $db $few --using tagger --output json", statement: "FOR line IN FILE $few { TAG line USING tagger; }"},
 	{name: "serve", command: "serve $db"},
 	{name: "info", command: "info $db"},
 	{name: "export", command: "export $db --format arpa --using kn(order=2) --to $new", whole: true},

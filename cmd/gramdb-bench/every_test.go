@@ -104,8 +104,8 @@ func TestEvery(t *testing.T) {
 		}
 	})
 	t.Run("the interfaces agree", func(t *testing.T) {
-		r := measure(t, "--stores=small-chars", "--tasks=FIND,CHOOSE,score")
-		if want := 4 + 4 + 3 + 1; len(r.Cells) != want {
+		r := measure(t, "--stores=small-chars", "--tasks=FIND,CHOOSE,score,tag")
+		if want := 4 + 4 + 3 + 2 + 1; len(r.Cells) != want {
 			t.Errorf("got %d cells, want %d: %v", len(r.Cells), want, r.Cells)
 		}
 	})
