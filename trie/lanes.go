@@ -38,8 +38,9 @@ func (l *laneList) take() []uint8 {
 // subtree that it found there.
 type probe struct {
 	addr
-	key  Word
-	size uint16 // of a table or a subtree
+	key   Word
+	size  uint16 // of a table or a subtree
+	paged uint8  // 1 if it is at an index
 }
 
 type probes [Lanes]probe

@@ -11,13 +11,18 @@ type search struct {
 	indexes, directories, blocks laneList
 }
 
-// ask adds a lane whose probe is at a table, which may be empty.
-func (s *search) ask(lane uint8, paged uint64) {
-	p := &s.probes[lane%Lanes]
-	wanted, large := one(p.size > 0), one(directory(p.short(0)).present())
-	s.indexes.add(lane, wanted&paged)
-	s.directories.add(lane, wanted&(paged|large))
-	s.blocks.add(lane, wanted)
+// ask starts the search for lanes whose probes are at tables, which may be empty.
+func (s *search) ask(lanes []uint8) {
+	var indexes, directories, blocks uint64 // laneList.add, with the lengths in registers
+	for _, lane := range lanes {
+		p := &s.probes[lane%Lanes]
+		wanted, paged := one(p.size > 0), uint64(p.paged)
+		s.indexes.all[indexes%Lanes], s.directories.all[directories%Lanes], s.blocks.all[blocks%Lanes] = lane, lane, lane
+		indexes += wanted & paged
+		directories += wanted & (paged | one(directory(p.short(0)).present()))
+		blocks += wanted
+	}
+	s.indexes.n, s.directories.n, s.blocks.n = uint(indexes), uint(directories), uint(blocks)
 }
 
 // findLeaves takes the lanes whose tables are paged to their pages.

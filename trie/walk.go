@@ -59,6 +59,7 @@ type Walker struct {
 	supplied uint              // a lane that follows another supplies its counts below this depth
 	words    [Lanes]addr       // where each lane's word is in the text
 	follows  [Lanes + 1]uint64 // all ones if the lane's word is the one after the last lane's
+	lasts    laneList          // those that no lane follows
 
 	children, followers search // between depths, the probes of children are at subtrees
 	// These are the lanes that have found their next subtrees, those at a bucket,
@@ -167,7 +168,10 @@ func (w *Walker) start(text []Word, positions []uint32, reach uint) {
 		// Nothing follows End, and so its n-grams are no contexts.
 		next = (uint64(at) + 1) | -one(*word <= End)
 	}
-	w.follows[len(positions)] = 0
+	w.follows[len(positions)], w.lasts.n = 0, 0
+	for lane := range uint8(len(positions)) {
+		w.lasts.add(lane, ^w.follows[lane+1]&1)
+	}
 	if w.known != nil {
 		lanes := everyLane[:len(positions)]
 		for _, lane := range lanes {

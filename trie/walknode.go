@@ -26,16 +26,14 @@ func (w *Walker) readRoot(lanes int) {
 			p.addr, p.size = stem.subtree.get(), uint16(size)
 			known := one(size > 0) & one(word < Word(len(stems)))
 			w.arrived.add(lane, known)
-			unknown.add(lane, known^1)
+			unknown.add(lane, (known^1)&one(word != None))
 		}
 		prefetch(ps, w.arrived.lanes(), cacheLine)
 	}
 	for _, lane := range unknown.lanes() {
-		if word := w.word(lane, 1); word != None {
-			ps[lane%Lanes] = probe{h.plus(h.childrenAt()), word, uint16(h.short(1))}
-			w.children.ask(lane, 1)
-		}
+		ps[lane%Lanes].addr = h.addr
 	}
+	w.askChildren(unknown.lanes(), 0)
 	for _, lane := range w.unsupplied(levels.reached.lanes(), 0) {
 		var count uint64
 		if stem := w.known.stem(w.word(lane, 0)); stem != nil {
@@ -54,12 +52,13 @@ func (w *Walker) readRoot(lanes int) {
 func (w *Walker) readNodes(depth uint) {
 	levels, ps := &w.levels[depth], &w.children.probes
 	first := levels.reached.n
+	last, buckets := first, uint(0) // laneList.add, with the lengths in registers
 	for _, lane := range w.arrived.take() {
-		isNode := one(isTag(ps[lane%Lanes].byte()))
-		levels.reached.add(lane, isNode)
-		w.buckets.add(lane, isNode^1)
-		w.depths[lane%Lanes]++
+		isNode := uint(one(isTag(ps[lane%Lanes].byte())))
+		levels.reached.all[last%Lanes], w.buckets.all[buckets%Lanes], w.depths[lane%Lanes] = lane, lane, uint8(depth+1)
+		last, buckets = last+isNode, buckets+1-isNode
 	}
+	levels.reached.n, w.buckets.n = last, buckets
 	nodes := levels.reached.lanes()[first:]
 	for _, lane := range w.unsupplied(nodes, depth) {
 		w.aimAtFollowers(lane, headAt(ps[lane%Lanes].addr), ps[lane%Lanes].size)
@@ -93,29 +92,32 @@ func (w *Walker) askChildren(nodes []uint8, depth uint) {
 	for _, lane := range nodes {
 		p := &w.children.probes[lane%Lanes]
 		h := headAt(p.addr)
-		*p = probe{h.plus(h.childrenAt()), w.word(lane, depth+1), uint16(h.short(1))}
-		w.children.ask(lane, uint64(h.tag/pagedChildren&1))
+		*p = probe{h.plus(h.childrenAt()), w.word(lane, depth+1), uint16(h.short(1)), uint8(h.tag / pagedChildren & 1)}
 	}
+	w.children.ask(nodes)
 }
 
-// unsupplied returns those of some lanes that must look up their own counts at a depth.
-func (w *Walker) unsupplied(lanes []uint8, depth uint) []uint8 {
-	if depth >= w.supplied {
-		return lanes
+// unsupplied returns those of the lanes at nodes that must look up their own counts.
+func (w *Walker) unsupplied(nodes []uint8, depth uint) []uint8 {
+	switch {
+	case depth >= w.supplied:
+		return nodes
+	case depth == 0:
+		return w.lasts.lanes()
 	}
 	n := uint64(0)
-	for _, lane := range lanes {
-		w.scratch[n%Lanes] = lane
-		n += ^w.follows[lane%Lanes+1] & 1
+	for _, lane := range w.lasts.lanes() {
+		if w.scratch[n%Lanes] = lane; uint(w.depths[lane%Lanes]) == depth+1 {
+			n += one(isTag(w.children.probes[lane%Lanes].byte()))
+		}
 	}
 	return w.scratch[:n]
 }
 
-// aimAtFollowers leaves a probe at the followers of a node of a size. Until
-// findFollowers, its key says whether they are paged.
+// aimAtFollowers leaves a probe at the followers of a node of a size.
 func (w *Walker) aimAtFollowers(lane uint8, h head, size uint16) {
 	at := h.followersAt()
-	w.followers.probes[lane%Lanes] = probe{h.plus(at), Word(h.tag & pagedFollowers), size - uint16(at)}
+	w.followers.probes[lane%Lanes] = probe{h.plus(at), w.word(lane, 0), size - uint16(at), uint8(h.tag & pagedFollowers)}
 	w.asking.add(lane, 1)
 }
 
@@ -124,15 +126,13 @@ func (w *Walker) findFollowers(depth uint) {
 	if w.asking.n == 0 {
 		return
 	}
-	for _, lane := range w.asking.take() {
-		// In text, a word follows a context only if it follows every suffix of it.
-		if depth == 0 || w.kind != Derived || w.levels[depth-1].of[lane%Lanes].Count > 0 {
-			p := &w.followers.probes[lane%Lanes]
-			paged := uint64(p.key)
-			p.key = w.word(lane, 0)
-			w.followers.ask(lane, paged)
+	// In text, a word follows a context only if it follows every suffix of it.
+	if depth > 0 && w.kind == Derived {
+		for _, lane := range w.asking.take() {
+			w.asking.add(lane, one(w.levels[depth-1].of[lane%Lanes].Count > 0))
 		}
 	}
+	w.followers.ask(w.asking.take())
 	w.followers.findLeaves(&w.reader, w.known)
 	w.followers.findBlocks()
 }
@@ -168,10 +168,9 @@ func (w *Walker) readCounts(depth uint) {
 		if depth < w.rawFrom && (depth == 0 || w.word(lane, depth) != Begin) {
 			c.Raw = c.Continuation
 		}
-		count := c.Raw
-		w.levels[depth].of[lane%Lanes].Count = count
-		if stem := w.known.stem(w.word(lane, 0)); depth == 0 && stem != nil && 0 < count && count < 1<<31 {
-			stem.count.Store(uint32(count<<1 | one(w.rawFrom == 0)))
+		w.levels[depth].of[lane%Lanes].Count = c.Raw
+		if stem := w.known.stem(w.word(lane, 0)); depth == 0 && stem != nil && 0 < c.Raw && c.Raw < 1<<31 {
+			stem.count.Store(uint32(c.Raw<<1 | one(w.rawFrom == 0)))
 		}
 	}
 }
