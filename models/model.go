@@ -107,8 +107,7 @@ func (m *Model) IDs(tokens ...string) ([]Word, error) {
 }
 
 // Predict scores a sentence or a batch of them, given as numbers, and fills out
-// for the last len(out) words. A large batch is scored on all cores, and much
-// faster than its sentences one by one.
+// for the last len(out) words. A large batch is scored on all cores.
 func (m *Model) Predict(ctx context.Context, words []Word, out []Prediction) error {
 	defer m.snapshot.Hold().Release()
 	if len(out) > len(words) {

@@ -36,25 +36,26 @@ type batch struct {
 
 func (m *Model) newReading(opts ReadOptions, sources []text.Source, trainedUnknown bool) *reading {
 	r := &reading{ReadOptions: opts, sources: sources, vocabulary: m.Vocabulary(), trainedUnknown: trainedUnknown, budget: m.snapshot.DB().Options()}
-	// A word takes a few dozen bytes for every component of the model. Only a large
-	// store repays a large batch.
-	r.size = int(min(r.budget.Memory/int64(96*m.spec.size()), largestBatch/2))
-	if !isLarge(m.snapshot) {
-		r.size = min(r.size, r.budget.Threads<<18)
-	}
 	size, known := int64(0), true
 	for _, s := range sources {
 		n := s.Size()
 		size, known = size+max(0, n), known && n >= 0
 	}
-	r.expected, r.short = int(min(size/4+8, int64(r.size+min(r.size, 1<<19)))), known && size < 1<<20
+	r.short = known && size < 1<<20
+	// A word takes a few dozen bytes for every component of the model. Only a long
+	// text on a large store repays a large batch.
+	r.size = int(min(r.budget.Memory/int64(96*m.spec.size()), largestBatch/2))
+	if r.short || !isLarge(m.snapshot) {
+		r.size = min(r.size, r.budget.Threads<<18)
+	}
+	r.expected = int(min(size/4+8, int64(r.size+min(r.size, 1<<19))))
 	return r
 }
 
 func (r *reading) newBatch() *batch { return &batch{words: bulk.Make[Word](0, r.expected)} }
 
 // run calls use with each batch, on this goroutine. Another fills the next meanwhile.
-func (r *reading) run(ctx context.Context, use func(*batch) error) (summaries []text.Summary, err error) {
+func (r *reading) run(ctx context.Context, use func(*batch) error) ([]text.Summary, error) {
 	if r.short {
 		return r.fill(ctx, func(b *batch) (*batch, error) { return b, use(b) })
 	}

@@ -23,13 +23,11 @@ func (c *corpusState) settings() Settings { return Settings{c.Trie.Order, c.Rule
 // A Corpus is the counts of some text or count tables as a Snapshot has them. It
 // is safe for concurrent use.
 type Corpus struct {
-	snapshot  *Snapshot
-	name      string
-	state     corpusState
-	cursors   sync.Pool
-	paths     *trie.Paths
-	pathsOnce sync.Once
-	memos     sync.Map
+	snapshot *Snapshot
+	name     string
+	state    corpusState
+	cursors  sync.Pool
+	memos    sync.Map
 }
 
 // Name returns the corpus's name.
@@ -96,7 +94,7 @@ func (c *Corpus) ID(token string) (trie.Word, error) {
 }
 
 // EachID is ID for many tokens, and much quicker if they are in about byte order.
-// It takes a marker for a word that the corpus lacks.
+// Unlike ID, it gives trie.None for the markers.
 func (c *Corpus) EachID(tokens []string, found func(i int, id trie.Word)) error {
 	defer c.snapshot.Hold().Release()
 	return c.state.Vocabulary.NumberAll(c.snapshot.view, tokens, found)
@@ -128,8 +126,8 @@ func (c *Corpus) Cursor() *trie.Cursor { return c.state.Trie.Cursor(c.snapshot.v
 
 // Walker returns a reader of backoff paths; see [trie.Paths.Walker].
 func (c *Corpus) Walker(rawFrom int) *trie.Walker {
-	c.pathsOnce.Do(func() { c.paths = c.state.Trie.Paths(c.snapshot.view) })
-	return c.paths.Walker(rawFrom)
+	paths, _ := Memo(c, (*trie.Paths)(nil), func() (*trie.Paths, error) { return c.state.Trie.Paths(c.snapshot.view), nil })
+	return paths.Walker(rawFrom)
 }
 
 // Count returns how often a phrase occurs. It may begin with <s> and end with

@@ -61,8 +61,7 @@ func (x Index) findNumber(key uint32) int {
 func (x Index) findText(key string) int {
 	at, head := 0, headOf([]byte(key))
 	for n := x.len(); n > 1; n -= n / 2 {
-		first := x.text(at + n/2)
-		if order := headOf(first); order < head || order == head && string(first) <= key {
+		if atMost(x.text(at+n/2), key, head) {
 			at += n / 2
 		}
 	}

@@ -38,8 +38,7 @@ func (s stretches) reaches(i int, key string, head uint64) bool {
 	if !ok {
 		_, size, _, first = longRow(row)
 	}
-	order := headOf(first[:size])
-	return order < head || order == head && string(first[:size]) <= key
+	return atMost(first[:size], key, head)
 }
 
 // find returns the only stretch that can hold key.
@@ -56,6 +55,12 @@ func (s stretches) find(key string) (at int) {
 func seekLeaf(leaf []byte, key string) []byte {
 	s := stretchesOf(leaf)
 	return s.from(s.find(key))
+}
+
+// atMost reports whether a stored key is at or before a key with a head.
+func atMost(stored []byte, key string, head uint64) bool {
+	order := headOf(stored)
+	return order < head || order == head && string(stored) <= key
 }
 
 // headOf returns the first bytes of a key as a number, which nearly always orders it.
